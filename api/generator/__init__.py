@@ -1,0 +1,1 @@
+"""Expands the API table into headers, compiler tables and documentation."""

@@ -1,0 +1,77 @@
+"""The runtime's public declarations: `hpcm/generated/FAMILY_{types,functions}.h`."""
+
+from .table import Family, Row, Table
+
+
+def generate(table: Table) -> dict[str, str]:
+    files = {}
+    for family in table.families:
+        stem = f"hpcm/generated/{family.name}"
+        files[f"{stem}_types.h"] = _header(table, family, _types(family))
+        files[f"{stem}_functions.h"] = _header(table, family, _functions(table, family))
+    return files
+
+
+def _header(table: Table, family: Family, lines: list[str]) -> str:
+    notice = f"/* Generated from api/{family.name}.txt. */\n#pragma once\n\n"
+    return notice + table.rename("\n".join(lines)) + "\n"
+
+
+def _types(family: Family) -> list[str]:
+    lines = []
+    members: list[str] = []
+    # Backwards, so that an enumeration's members are known when its row is reached.
+    for row in reversed(family.rows):
+        if row.kind == "value":
+            members.insert(0, f"  {row.name} = {row.value}")
+        elif row.kind == "enum":
+            lines.append(f"enum {row.name} {{\n" + ",\n".join(members) + "\n};")
+            members = []
+        elif row.kind == "type":
+            declarator = row.value if "@" in row.value else f"{row.value} @"
+            lines.append(f"typedef {declarator.replace('@', row.name)};")
+        elif row.kind == "constant":
+            # The compiler recognises a constant by these parentheses.
+            lines.append(f"#define {row.name} ({row.value})")
+    return lines[::-1]
+
+
+def _functions(table: Table, family: Family) -> list[str]:
+    functions = family.of_kind("function")
+    return [
+        "#include <hpcm/call_site.h>",
+        "HPCM_BEGIN_C",
+        *(f"HPCM_EXPORT {row.value} {row.name}({_parameters(row) or 'void'});" for row in functions),
+        "HPCM_END_C",
+        "#ifndef HPCM_NO_CALL_SITES",
+        *(_with_call_site(row, table.replacements[row.name]) for row in functions),
+        "#endif",
+    ]
+
+
+def _parameters(row: Row) -> str:
+    return ", ".join(
+        parameter.declaration + (f" HPCM_DEFAULT({parameter.default})" if parameter.default else "")
+        for parameter in row.parameters
+    )
+
+
+def _with_call_site(row: Row, name: str) -> str:
+    """A macro of the function's own name. It expands to a plain call, so `::name(...)` works."""
+    parameters = ", ".join(filter(None, ("const char *hpcm_site", _parameters(row))))
+    call = f"{name}({', '.join(parameter.name for parameter in row.parameters)})"
+    returns = row.value != "void"
+    return "\n".join(
+        [
+            f"HPCM_INLINE {row.value} {name}_at({parameters}) {{",
+            *([f"  {row.value} hpcm_result;"] if returns else []),
+            "  hpcm_call_site = hpcm_site;",
+            f"  hpcm_result = {call};" if returns else f"  {call};",
+            "  hpcm_call_site = 0;",
+            *(["  return hpcm_result;"] if returns else []),
+            "}",
+            f"#define {name}(...) {name}_at(HPCM_SITE, __VA_ARGS__)"
+            if row.parameters
+            else f"#define {name}() {name}_at(HPCM_SITE)",
+        ]
+    )

@@ -1,0 +1,74 @@
+#ifndef HPCM_PROJECT_PROJECT_H
+#define HPCM_PROJECT_PROJECT_H
+
+#include "hpcm/Report/Diagnostic.h"
+
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <optional>
+
+namespace hpcm {
+
+enum class Language { C, Cxx, Cuda };
+
+enum class FileKind {
+  /// C, C++ or CUDA, headers included.
+  Source,
+  Makefile,
+  /// Carried over as it is: data, documents, symbolic links, folders.
+  Other,
+};
+
+struct TreeFile {
+  /// Relative to the root.
+  std::string path;
+  FileKind kind = FileKind::Other;
+};
+
+/// The user's files, without the products of an old build and without OUT.
+struct SourceTree {
+  /// Absolute, with no symbolic link in it. For a single file, its folder.
+  std::string root;
+  /// Sorted by path.
+  std::vector<TreeFile> files;
+};
+
+/// One way in which the build compiles one file.
+struct CompileCommand {
+  /// Absolute.
+  std::string file;
+  /// Absolute; the folder that relative paths in `flags` start from.
+  std::string directory;
+  Language language = Language::Cxx;
+  /// Only what changes the parse (-D, -U, -I, -std, -fopenmp...), as Clang spells it.
+  std::vector<std::string> flags;
+
+  auto operator<=>(const CompileCommand &) const = default;
+};
+
+/// New contents by path relative to the root.
+using FileContents = std::map<std::string, std::string>;
+
+/// Lists the folder or single file `source`. `output` is empty when nothing will be written.
+llvm::Expected<SourceTree> scanTree(llvm::StringRef source, llvm::StringRef output);
+
+/// Finds how the tree is compiled: from `compile_commands.json` in `databaseFolder` or in the root,
+/// else from its Makefiles, else by file ending. `extraFlags` follow the flags that were found.
+llvm::Expected<std::vector<CompileCommand>>
+findCompileCommands(const SourceTree &tree, llvm::StringRef databaseFolder,
+                    llvm::ArrayRef<std::string> extraFlags, Diagnostics &diagnostics);
+
+/// Returns the build files that need a change, converted to use the compiler wrappers.
+llvm::Expected<FileContents> convertBuildFiles(const SourceTree &tree, Diagnostics &diagnostics);
+
+/// Fails if `output` is the source, holds it, or holds files and no manifest of ours.
+llvm::Error checkOutputFolder(llvm::StringRef source, llvm::StringRef output);
+
+/// Makes `output` a copy of the tree in which `contents` replace or add files. On any failure it is
+/// left as it was.
+llvm::Error writeTree(const SourceTree &tree, const FileContents &contents, llvm::StringRef output);
+
+} // namespace hpcm
+
+#endif

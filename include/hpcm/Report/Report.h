@@ -1,0 +1,54 @@
+#ifndef HPCM_REPORT_REPORT_H
+#define HPCM_REPORT_REPORT_H
+
+#include "hpcm/Report/Diagnostic.h"
+
+#include <map>
+
+namespace hpcm {
+
+enum class FileStatus {
+  /// Nothing in it needed a change.
+  Unchanged,
+  Migrated,
+  /// Changed token by token: the build does not use it, so no parse has checked it.
+  Renamed,
+  /// It has a blocker: some of its active code is not migrated, or it did not parse.
+  Incomplete,
+};
+
+/// What became of one source or build file.
+struct FileReport {
+  std::string path;
+  FileStatus status = FileStatus::Unchanged;
+  /// Call sites printed from ops, counted by legacy name.
+  std::map<std::string, unsigned> calls;
+  /// Launch sites printed from ops.
+  unsigned launches = 0;
+  /// Names, includes and launches that have no op and were changed token by token.
+  unsigned renamedTokens = 0;
+};
+
+struct KernelReport {
+  std::string name;
+  Place place;
+  /// "simd", "loop" or "fibers".
+  std::string cpuForm;
+  /// Why it has no faster form; empty for "simd".
+  std::string reason;
+};
+
+struct Report {
+  /// The back ends named by `--for`.
+  std::vector<std::string> backEnds;
+  std::vector<FileReport> files;
+  std::vector<KernelReport> kernels;
+};
+
+/// The text of `hpcm-report.json`. It holds no time and no absolute path of the tree, so the same
+/// input gives the same bytes.
+std::string renderJson(const Report &report, const Diagnostics &diagnostics);
+
+} // namespace hpcm
+
+#endif

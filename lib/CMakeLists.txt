@@ -1,0 +1,3 @@
+# Trees and reports
+
+# The migration itself

@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(hpcm-runtime VERSION 0.1.0 LANGUAGES C CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/BuildSettings.cmake)
+endif()
+include(cmake/ApiTable.cmake)
+
+hpcm_expand_api(declarations "${HPCM_INCLUDE_DIR}")
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" include/*)
+foreach(header IN LISTS headers)
+  configure_file(include/${header} "${HPCM_INCLUDE_DIR}/${header}" COPYONLY)
+endforeach()
+install(DIRECTORY "${HPCM_INCLUDE_DIR}/hpcm" DESTINATION include)
+
+# The public headers for users, and "folder/file.h" for the runtime's own sources.
+add_library(hpcm_headers INTERFACE)
+target_include_directories(hpcm_headers INTERFACE include "${HPCM_INCLUDE_DIR}" .)
+
+add_library(hpcm_common SHARED common/call_site.cpp)
+target_link_libraries(hpcm_common PUBLIC hpcm_headers)
+install(TARGETS hpcm_common LIBRARY DESTINATION lib)
+
+# Messaging
+
+# Compiler wrappers
+
+# Devices

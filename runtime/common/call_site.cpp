@@ -1,0 +1,3 @@
+#include <hpcm/call_site.h>
+
+__thread const char *hpcm_call_site = nullptr;
