@@ -24,5 +24,6 @@ install(TARGETS hpcm_common LIBRARY DESTINATION lib)
 # Messaging
 
 # Compiler wrappers
+add_subdirectory(command_line)
 
 # Devices
