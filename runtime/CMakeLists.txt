@@ -17,7 +17,7 @@ install(DIRECTORY "${HPCM_INCLUDE_DIR}/hpcm" DESTINATION include)
 add_library(hpcm_headers INTERFACE)
 target_include_directories(hpcm_headers INTERFACE include "${HPCM_INCLUDE_DIR}" .)
 
-add_library(hpcm_common SHARED common/call_site.cpp)
+add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp)
 target_link_libraries(hpcm_common PUBLIC hpcm_headers)
 install(TARGETS hpcm_common LIBRARY DESTINATION lib)
 

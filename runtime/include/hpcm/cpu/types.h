@@ -1,0 +1,48 @@
+/* The qualifiers and types that every file sees on the cpu device. */
+#ifndef HPCM_CPU_TYPES_H
+#define HPCM_CPU_TYPES_H
+
+/* The compiler reads these annotations to find kernels and device data. */
+#ifdef HPCM_ANNOTATE
+#define HPCM_ANNOTATION(text) __attribute__((annotate(text)))
+#else
+#define HPCM_ANNOTATION(text)
+#endif
+
+/* Portable headers often define these as nothing for host compilers. */
+#if defined(__HPCMCC__) || !defined(__host__)
+#define __host__ HPCM_ANNOTATION("hpcm.host")
+#endif
+#if defined(__HPCMCC__) || !defined(__device__)
+#define __device__ HPCM_ANNOTATION("hpcm.device")
+#endif
+#if defined(__HPCMCC__) || !defined(__global__)
+#define __global__ HPCM_ANNOTATION("hpcm.kernel")
+#endif
+#define __constant__ HPCM_ANNOTATION("hpcm.constant")
+#define __managed__ HPCM_ANNOTATION("hpcm.managed")
+#ifdef __HPCMCC__
+/* A worker runs one block at a time, so what is the worker's own is the block's. */
+#define __shared__ thread_local HPCM_ANNOTATION("hpcm.shared")
+#else
+#define __shared__
+#endif
+#ifndef __forceinline__
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#endif
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __launch_bounds__(...)
+#define __grid_constant__
+
+#include <hpcm/cpu/vector_types.h>
+#include <hpcm/generated/cuda_types.h>
+
+#ifndef HPCM_BUILDING_RUNTIME
+HPCM_BEGIN_C
+HPCM_EXPORT hpcmError_t hpcmLaunchKernel(const void *, dim3, dim3, void **, size_t, hpcmStream_t)
+    __attribute__((error("the cpu device needs the kernel's type: in a CUDA source, pass the "
+                         "kernel to hpcmLaunchKernel with no cast to void *")));
+HPCM_END_C
+#endif
+
+#endif

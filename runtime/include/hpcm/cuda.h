@@ -1,0 +1,48 @@
+/* The CUDA runtime API under the prefix hpcm, and CUDA's kernel language. Each call has the
+ * contract of its CUDA namesake. The back end is cpu unless HPCM_DEVICE_CUDA is defined. */
+#ifndef HPCM_CUDA_H
+#define HPCM_CUDA_H
+
+#include <hpcm/call_site.h>
+#include <stddef.h>
+
+#ifdef HPCM_DEVICE_CUDA
+#include <hpcm/cuda/types.h>
+#else
+#include <hpcm/cpu/types.h>
+#endif
+
+#include <hpcm/device/structs.h>
+
+#include <hpcm/generated/cuda_functions.h>
+
+#ifdef __cplusplus
+extern "C++" {
+#include <hpcm/device/overloads.h>
+}
+#endif
+
+#if defined(__HPCMCC__) && defined(__cplusplus)
+extern "C++" {
+#ifdef HPCM_DEVICE_CUDA
+#include <hpcm/cuda/kernel.h>
+#else
+#include <hpcm/cpu/kernel.h>
+#endif
+#include <hpcm/device/launch_macros.h>
+}
+#endif
+
+/* Only one library defines each of these symbols, so objects built for two back ends cannot link.
+ */
+HPCM_BEGIN_C
+#ifdef HPCM_DEVICE_CUDA
+extern HPCM_EXPORT const char hpcm_object_needs_device_cuda;
+static const char *const hpcm_device_check __attribute__((used)) = &hpcm_object_needs_device_cuda;
+#else
+extern HPCM_EXPORT const char hpcm_object_needs_device_cpu;
+static const char *const hpcm_device_check __attribute__((used)) = &hpcm_object_needs_device_cpu;
+#endif
+HPCM_END_C
+
+#endif
