@@ -6,9 +6,12 @@
 #include "llvm/Support/Error.h"
 
 #include <map>
+#include <memory>
 #include <optional>
 
 namespace hpcm {
+
+class TemporaryFolder;
 
 enum class Language { C, Cxx, Cuda };
 
@@ -32,6 +35,11 @@ struct SourceTree {
   std::string root;
   /// Sorted by path.
   std::vector<TreeFile> files;
+  /// The products of an old build that were found, sorted. A build folder counts as one.
+  std::vector<std::string> leftOut = {};
+
+  /// The file at `path`, which is relative to the root, or null.
+  const TreeFile *find(llvm::StringRef path) const;
 };
 
 /// One way in which the build compiles one file.
@@ -43,6 +51,8 @@ struct CompileCommand {
   Language language = Language::Cxx;
   /// Only what changes the parse (-D, -U, -I, -std, -fopenmp...), as Clang spells it.
   std::vector<std::string> flags;
+  /// Set if `flags` name headers that the build generates. They last as long as this pointer.
+  std::shared_ptr<const TemporaryFolder> generatedHeaders = nullptr;
 
   auto operator<=>(const CompileCommand &) const = default;
 };

@@ -43,6 +43,8 @@ struct Report {
   std::vector<std::string> backEnds;
   std::vector<FileReport> files;
   std::vector<KernelReport> kernels;
+  /// The products of an old build that were not copied.
+  std::vector<std::string> leftOut = {};
 };
 
 /// The text of `hpcm-report.json`. It holds no time and no absolute path of the tree, so the same

@@ -1,0 +1,276 @@
+#include "ConvertMakefile.h"
+
+#include "SourceText.h"
+#include "VendorFlags.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
+namespace hpcm {
+namespace {
+
+using llvm::StringRef;
+using Kind = MakeLine::Kind;
+using Position = MakefileFamily::Position;
+
+/// Replacements of pieces of one text. Removals may overlap.
+class Edits {
+public:
+  explicit Edits(StringRef text) : text(text) {}
+
+  size_t offsetOf(StringRef piece) const { return piece.data() - text.data(); }
+  void replace(StringRef piece, StringRef replacement) {
+    edits.insert({offsetOf(piece), offsetOf(piece) + piece.size(), replacement.str()});
+  }
+
+  std::string apply() const {
+    std::string result;
+    size_t done = 0;
+    for (const auto &[begin, end, replacement] : edits) {
+      if (begin >= done)
+        result += text.slice(done, begin).str() + replacement;
+      done = std::max(done, end);
+    }
+    return result + text.substr(done).str();
+  }
+
+private:
+  StringRef text;
+  std::set<std::tuple<size_t, size_t, std::string>> edits;
+};
+
+StringRef between(const char *begin, const char *end) { return {begin, size_t(end - begin)}; }
+
+/// Visits the tools that a line runs, or puts in a variable in order to run them.
+void visitTools(const MakeLine &line, const MakefileFamily &family,
+                llvm::function_ref<void(StringRef, Tool)> visit) {
+  if (line.kind == Kind::Rule || line.kind == Kind::Include)
+    return;
+  auto visitWord = [&](StringRef word, Position position) {
+    std::optional<Tool> tool = findTool(word);
+    if (!tool || word.starts_with("./"))
+      return;
+    // A word like `cc` is a compiler only where it is run.
+    bool isRun = position == Position::Command &&
+                 (line.kind == Kind::Recipe ||
+                  (line.kind == Kind::Assignment && family.isCommand(line.name)));
+    if (isRun || (tool->origin != Tool::Origin::Plain && !family.isSelector(line.name)))
+      visit(word, *tool);
+  };
+  if (line.kind == Kind::Assignment || line.kind == Kind::Recipe)
+    return family.visitCommands(line.value, visitWord);
+  for (const MakeReference &reference : findReferences(line.value))
+    if (reference.name == "shell")
+      family.visitCommands(reference.whole, visitWord);
+}
+
+class Converter {
+public:
+  Converter(const Makefile &makefile, const FolderFactsMap &folders, StringRef root,
+            Diagnostics &diagnostics)
+      : makefile(makefile), family(makefile), folders(folders), root(root),
+        diagnostics(diagnostics), edits(makefile.text), usesApi(buildsApiCode()) {}
+
+  ConvertedMakefile run() {
+    for (const MakeLine &line : makefile.lines) {
+      visitTools(line, family, [&](StringRef word, Tool tool) {
+        if (isConverted(tool))
+          edits.replace(word, tool.replacement());
+        usesWrappers |= tool.role != Tool::Role::Launcher &&
+                        (isConverted(tool) || tool.origin == Tool::Origin::Ours);
+      });
+      if (line.kind == Kind::Assignment || line.kind == Kind::Recipe)
+        removeVendorFlags(line.value);
+      if (line.kind == Kind::Conditional)
+        convertCondition(line.value);
+    }
+    if (usesApi) {
+      overrideDefault("CC", "hpcm-cc", Language::C);
+      overrideDefault("CXX", "hpcm-c++", Language::Cxx);
+    }
+    return {edits.apply(), usesWrappers};
+  }
+
+private:
+  bool isConverted(Tool tool) const {
+    return tool.origin == Tool::Origin::Vendor || (tool.origin == Tool::Origin::Plain && usesApi);
+  }
+
+  bool buildsApiCode() const {
+    for (const Makefile *entry : makefile.entries) {
+      // A Makefile with no sources under it builds those of a folder further up.
+      fs::path folder = fs::path(entry->path).parent_path();
+      while (!folder.empty() && !folders.contains(folder))
+        folder = folder.parent_path();
+      if (folders.contains(folder) && folders.at(folder).usesApi)
+        return true;
+    }
+    return llvm::any_of(family.lines(), [&](const MakeLine *line) {
+      return (line->kind == Kind::Assignment || line->kind == Kind::Recipe) &&
+             llvm::any_of(splitMakeWords(line->value), [&](StringRef word) {
+               return word.starts_with("-l") && countVendorFlagWords(word, family, root);
+             });
+    });
+  }
+
+  /// Takes the blanks after a flag with it, or those before it if it ends its line.
+  void removeVendorFlags(StringRef value) {
+    std::vector<StringRef> words = splitMakeWords(value);
+    std::vector<bool> isRemoved(words.size());
+    for (size_t i = 0; i < words.size() && words[i].ltrim('@') != "echo";) {
+      size_t count = countVendorFlagWords(llvm::ArrayRef(words).drop_front(i), family, root);
+      std::fill_n(isRemoved.begin() + i, count, true);
+      i += std::max<size_t>(count, 1);
+    }
+    bool endsLine = true;
+    for (size_t i = words.size(); i-- > 0;) {
+      endsLine |=
+          i + 1 < words.size() && between(words[i].end(), words[i + 1].begin()).contains('\n');
+      if (!isRemoved[i])
+        endsLine = false;
+      else if (endsLine)
+        edits.replace(between(i ? words[i - 1].end() : value.begin(), words[i].end()), "");
+      else
+        edits.replace(between(words[i].begin(), words[i + 1].begin()), "");
+    }
+  }
+
+  /// The tools that `variable` may hold and that we replace, as they are written.
+  void collectTools(StringRef variable, std::map<StringRef, Tool> &tools,
+                    std::set<StringRef> &seen) const {
+    if (!seen.insert(variable).second)
+      return;
+    for (const MakeLine *assignment : family.assignmentsOf(variable)) {
+      visitTools(*assignment, family, [&](StringRef word, Tool tool) {
+        if (isConverted(tool))
+          tools.emplace(word, tool);
+      });
+      if (std::optional<MakeReference> reference = leadingReference(assignment->value.ltrim()))
+        collectTools(reference->name, tools, seen);
+    }
+  }
+
+  /// `ifeq ($(CC),mpicc)` must hold as before, now that CC has another value.
+  void convertCondition(StringRef condition) {
+    std::map<StringRef, Tool> tools;
+    std::set<StringRef> seen;
+    llvm::SmallVector<StringRef> words;
+    llvm::SplitString(condition, words, " \t,(){}$\"'");
+    for (StringRef word : words)
+      collectTools(word, tools, seen);
+    for (StringRef word : words) {
+      std::optional<Tool> tool = findTool(word);
+      if (!tool || !family.assignmentsOf(word).empty())
+        continue;
+      auto isMerged = [&](const auto &other) {
+        return other.second.replacement() == tool->replacement();
+      };
+      auto isTested = [&](const auto &other) { return other.first.ends_with(word); };
+      bool looksForFile = tool->origin == Tool::Origin::Vendor && condition.contains("wildcard");
+      if (!looksForFile && tools.contains(word) && llvm::count_if(tools, isMerged) == 1)
+        edits.replace(word, tool->replacement());
+      else if (looksForFile || llvm::any_of(tools, isTested))
+        diagnostics.add(
+            {placeOf(makefile.path, makefile.text, edits.offsetOf(word)), Severity::Warning,
+             "compiler-test",
+             ("this condition tests for '" + word + "', which the build no longer " +
+              "runs; check that it still chooses the right settings for " + tool->replacement())
+                 .str()});
+    }
+  }
+
+  bool usesBuiltInRule(Language language) const {
+    std::string withRecipe, withoutRecipe;
+    for (const MakeLine *line : family.lines())
+      if (line->kind == Kind::Rule)
+        (line->hasRecipe ? withRecipe : withoutRecipe) +=
+            (line->name + ":" + line->value + " ").str();
+    // The built-in rule that links `app` from `app.o` runs $(CC).
+    static const llvm::Regex linked("(^| )([A-Za-z0-9_-]+):([^:]* )?\\2\\.o");
+    if (language == Language::C && linked.match(withoutRecipe))
+      return true;
+    auto facts = folders.find(fs::path(makefile.path).parent_path());
+    if (facts == folders.end())
+      return false;
+    std::string recipes = withRecipe;
+    for (const MakeLine *line : family.lines())
+      if (line->kind == Kind::Recipe)
+        recipes += line->value;
+    StringRef text = makefile.text;
+    return llvm::any_of(facts->second.sources, [&](const std::string &source) {
+      std::string ending = fs::path(source).extension(), stem = fs::path(source).stem();
+      bool hasRule = StringRef(recipes).contains(source) ||
+                     StringRef(recipes).contains(stem + ".o:") ||
+                     StringRef(withRecipe).contains("%" + ending) ||
+                     StringRef(withRecipe).contains(ending + ".o:");
+      bool isWanted = text.contains(".o") || StringRef(withoutRecipe).contains(stem);
+      return languageOfEnding(source) == language && isWanted && !hasRule;
+    });
+  }
+
+  bool mentionsDefault(StringRef variable, Language language) const {
+    llvm::Regex reference("\\$[({](" + variable.str() + "|(COMPILE|LINK)\\." +
+                          (language == Language::C ? "[co]" : "(cc|cpp|C)") + ")[)}]");
+    return llvm::any_of(family.lines(),
+                        [&](const MakeLine *l) { return reference.match(l->value); });
+  }
+
+  /// make gives CC and CXX values of its own, which even `?=` does not replace.
+  void overrideDefault(StringRef variable, StringRef wrapper, Language language) {
+    llvm::ArrayRef<const MakeLine *> assignments = family.assignmentsOf(variable);
+    if (llvm::any_of(assignments,
+                     [](auto *line) { return line->sign != "?=" && line->sign != "+="; }))
+      return;
+    auto weak = llvm::find_if(assignments, [](auto *line) { return line->sign == "?="; });
+    if (weak != assignments.end()) {
+      for (const MakeLine &line : makefile.lines)
+        if (line.name == variable && line.sign == "?=")
+          edits.replace(line.sign, "=");
+      return;
+    }
+    if (makefile.members.empty() ||
+        !(mentionsDefault(variable, language) || usesBuiltInRule(language)))
+      return;
+    // After the comments that open the file.
+    StringRef rest = makefile.text;
+    rest.consume_front("\xEF\xBB\xBF");
+    for (bool continued = false; rest.contains('\n');) {
+      StringRef line = rest.split('\n').first;
+      if (!continued && !line.trim().empty() && !line.ltrim().starts_with("#"))
+        break;
+      continued = line.rtrim('\r').ends_with("\\");
+      rest = rest.substr(line.size() + 1);
+    }
+    StringRef lineEnd = StringRef(makefile.text).contains("\r\n") ? "\r\n" : "\n";
+    edits.replace(rest.take_front(0), (variable + " = " + wrapper + lineEnd).str());
+    usesWrappers = true;
+  }
+
+  const Makefile &makefile;
+  MakefileFamily family;
+  const FolderFactsMap &folders;
+  StringRef root;
+  Diagnostics &diagnostics;
+  Edits edits;
+  bool usesApi;
+  bool usesWrappers = false;
+};
+
+} // namespace
+
+ConvertedMakefile convertMakefile(const Makefile &makefile, const FolderFactsMap &folders,
+                                  StringRef root, Diagnostics &diagnostics) {
+  return Converter(makefile, folders, root, diagnostics).run();
+}
+
+std::string renameTools(const Makefile &makefile,
+                        llvm::function_ref<std::string(StringRef, Tool)> plainName) {
+  MakefileFamily family(makefile);
+  Edits edits(makefile.text);
+  for (const MakeLine &line : makefile.lines)
+    visitTools(line, family,
+               [&](StringRef word, Tool tool) { edits.replace(word, plainName(word, tool)); });
+  return edits.apply();
+}
+
+} // namespace hpcm

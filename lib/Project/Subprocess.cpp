@@ -1,0 +1,75 @@
+#include "Subprocess.h"
+
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+namespace hpcm {
+namespace {
+
+std::vector<char *> pointersTo(const std::vector<std::string> &strings) {
+  std::vector<char *> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string &string : strings)
+    pointers.push_back(const_cast<char *>(string.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void confineWrites(const char *folder) {
+  landlock_ruleset_attr writes = {};
+  writes.handled_access_fs = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR |
+                             LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_DIR |
+                             LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SYM;
+  long rules = syscall(SYS_landlock_create_ruleset, &writes, sizeof writes, 0);
+  if (rules < 0)
+    return;
+  for (const char *path : {folder, "/dev"}) {
+    landlock_path_beneath_attr rule = {writes.handled_access_fs, open(path, O_PATH | O_CLOEXEC)};
+    syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+  }
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  syscall(SYS_landlock_restrict_self, rules, 0);
+}
+
+} // namespace
+
+bool runToEnd(const Subprocess &subprocess) {
+  std::vector<char *> arguments = pointersTo(subprocess.arguments);
+  std::vector<char *> environment = pointersTo(subprocess.environment);
+  pid_t child = fork();
+  if (child < 0)
+    fail(subprocess.arguments[0], llvm::Twine("cannot start: ") + std::strerror(errno));
+  if (child == 0) {
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int errors = open(subprocess.errorFile.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (nothing >= 0 && errors >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
+        dup2(nothing, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
+        chdir(subprocess.folder.c_str()) == 0) {
+      confineWrites(subprocess.writableFolder.c_str());
+      execve(arguments[0], arguments.data(), environment.data());
+    }
+    _exit(127);
+  }
+
+  // The child is reaped only after the kill, so that its id still names its own group.
+  auto deadline = std::chrono::steady_clock::now() + subprocess.timeLimit;
+  siginfo_t ended = {};
+  while (waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0 &&
+         std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  kill(-child, SIGKILL);
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
+  return ended.si_pid != 0;
+}
+
+} // namespace hpcm
