@@ -27,3 +27,4 @@ install(TARGETS hpcm_common LIBRARY DESTINATION lib)
 add_subdirectory(command_line)
 
 # Devices
+add_subdirectory(device)

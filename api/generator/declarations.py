@@ -1,4 +1,4 @@
-"""The runtime's public declarations: `hpcm/generated/FAMILY_{types,functions}.h`."""
+"""The runtime's public declarations: `hpcm/generated/FAMILY_{types,native,functions}.h`."""
 
 from .table import Family, Row, Table
 
@@ -9,12 +9,27 @@ def generate(table: Table) -> dict[str, str]:
         stem = f"hpcm/generated/{family.name}"
         files[f"{stem}_types.h"] = _header(table, family, _types(family))
         files[f"{stem}_functions.h"] = _header(table, family, _functions(table, family))
+        if any("native" in row.options for row in family.rows):
+            files[f"{stem}_native.h"] = _notice(family) + _native_types(table, family)
     return files
 
 
+def _notice(family: Family) -> str:
+    return f"/* Generated from api/{family.name}.txt. */\n#pragma once\n\n"
+
+
 def _header(table: Table, family: Family, lines: list[str]) -> str:
-    notice = f"/* Generated from api/{family.name}.txt. */\n#pragma once\n\n"
-    return notice + table.rename("\n".join(lines)) + "\n"
+    return _notice(family) + table.rename("\n".join(lines)) + "\n"
+
+
+def _native_types(table: Table, family: Family) -> str:
+    """Our names for the vendor's own types and constants, which its libraries also take."""
+    return "".join(
+        f"typedef {row.name} {table.replacements[row.name]};\n"
+        if row.kind == "type"
+        else f"#define {table.replacements[row.name]} {row.name}\n"
+        for row in family.of_kind("type", "constant", "enum", "value")
+    )
 
 
 def _types(family: Family) -> list[str]:

@@ -1,0 +1,70 @@
+// Errors keep CUDA's names, so that a program prints the same on every device.
+#include "device/backend.h"
+
+namespace hpcm::device::backend {
+namespace {
+
+struct Text {
+  const char *name, *meaning;
+};
+
+Text textOf(hpcmError_t error) {
+#define HPCM_TEXT(name, meaning) case hpcm##name: return {"cuda" #name, meaning};
+  switch (error) {
+    HPCM_TEXT(Success, "no error")
+    HPCM_TEXT(ErrorInvalidValue, "invalid argument")
+    HPCM_TEXT(ErrorMemoryAllocation, "out of memory")
+    HPCM_TEXT(ErrorInitializationError, "initialization error")
+    HPCM_TEXT(ErrorCudartUnloading, "driver shutting down")
+    HPCM_TEXT(ErrorProfilerDisabled, "profiler disabled")
+    HPCM_TEXT(ErrorInvalidConfiguration, "invalid configuration argument")
+    HPCM_TEXT(ErrorInvalidPitchValue, "invalid pitch argument")
+    HPCM_TEXT(ErrorInvalidSymbol, "invalid device symbol")
+    HPCM_TEXT(ErrorInvalidHostPointer, "invalid host pointer")
+    HPCM_TEXT(ErrorInvalidDevicePointer, "invalid device pointer")
+    HPCM_TEXT(ErrorInvalidTexture, "invalid texture reference")
+    HPCM_TEXT(ErrorInvalidTextureBinding, "texture is not bound to a pointer")
+    HPCM_TEXT(ErrorInvalidChannelDescriptor, "invalid channel descriptor")
+    HPCM_TEXT(ErrorInvalidMemcpyDirection, "invalid copy direction for memcpy")
+    HPCM_TEXT(ErrorInsufficientDriver, "the driver is too old")
+    HPCM_TEXT(ErrorDevicesUnavailable, "devices are busy or unavailable")
+    HPCM_TEXT(ErrorMissingConfiguration, "kernel call is not configured")
+    HPCM_TEXT(ErrorInvalidDeviceFunction, "invalid device function")
+    HPCM_TEXT(ErrorNoDevice, "no device is detected")
+    HPCM_TEXT(ErrorInvalidDevice, "invalid device ordinal")
+    HPCM_TEXT(ErrorInvalidKernelImage, "device kernel image is invalid")
+    HPCM_TEXT(ErrorNoKernelImageForDevice, "no kernel image for the device")
+    HPCM_TEXT(ErrorECCUncorrectable, "uncorrectable ECC error encountered")
+    HPCM_TEXT(ErrorUnsupportedLimit, "limit is not supported")
+    HPCM_TEXT(ErrorDeviceAlreadyInUse, "device already in use")
+    HPCM_TEXT(ErrorPeerAccessUnsupported, "peer access is not supported")
+    HPCM_TEXT(ErrorInvalidResourceHandle, "invalid resource handle")
+    HPCM_TEXT(ErrorNotReady, "device not ready")
+    HPCM_TEXT(ErrorIllegalAddress, "an illegal memory access was encountered")
+    HPCM_TEXT(ErrorLaunchOutOfResources, "too many resources requested for launch")
+    HPCM_TEXT(ErrorLaunchTimeout, "the launch timed out")
+    HPCM_TEXT(ErrorPeerAccessAlreadyEnabled, "peer access is already enabled")
+    HPCM_TEXT(ErrorPeerAccessNotEnabled, "peer access has not been enabled")
+    HPCM_TEXT(ErrorSetOnActiveProcess, "cannot set while device is active")
+    HPCM_TEXT(ErrorAssert, "device-side assert triggered")
+    HPCM_TEXT(ErrorHostMemoryAlreadyRegistered, "the memory is already registered")
+    HPCM_TEXT(ErrorHostMemoryNotRegistered, "the memory is not registered")
+    HPCM_TEXT(ErrorLaunchFailure, "unspecified launch failure")
+    HPCM_TEXT(ErrorNotPermitted, "operation not permitted")
+    HPCM_TEXT(ErrorNotSupported, "operation not supported")
+    HPCM_TEXT(ErrorUnknown, "unknown error")
+  }
+#undef HPCM_TEXT
+  return {"unrecognized error code", "unrecognized error code"};
+}
+
+} // namespace
+
+const char *getErrorName(hpcmError_t error) { return textOf(error).name; }
+const char *getErrorString(hpcmError_t error) { return textOf(error).meaning; }
+
+// The shared layer sees every error of this back end.
+hpcmError_t getLastError() { return hpcmSuccess; }
+hpcmError_t peekAtLastError() { return hpcmSuccess; }
+
+} // namespace hpcm::device::backend

@@ -1,0 +1,130 @@
+// Memory on the cpu device, where every kind is ordinary host memory.
+#include "device/cpu/limits.h"
+#include "device/cpu/streams.h"
+#include "device/shared/allocations.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace hpcm::device::backend {
+namespace {
+
+using cpu::limits::alignment;
+using Kind = Allocation::Kind;
+
+size_t roundUp(size_t value, size_t step) { return (value + step - 1) / step * step; }
+
+size_t pageBytes() { return sysconf(_SC_PAGESIZE); }
+
+size_t totalMemory() {
+  static const size_t bytes = sysconf(_SC_PHYS_PAGES) * pageBytes();
+  return bytes;
+}
+
+void preferHugePages(const char *start, size_t bytes) {
+  if (bytes >= (4U << 20)) {
+    const size_t first = roundUp(reinterpret_cast<std::uintptr_t>(start), pageBytes());
+    madvise(reinterpret_cast<void *>(first), bytes - pageBytes(), MADV_HUGEPAGE);
+  }
+}
+
+} // namespace
+
+const bool hasOtherAllocators = false;
+
+// Zeroed, so that a program that forgets to initialise it at least does the same on every run.
+// calloc's own pointer is kept just below the aligned one.
+hpcmError_t malloc(void **pointer, size_t bytes) {
+  *pointer = nullptr;
+  if (bytes == 0)
+    return hpcmSuccess;
+  void *whole = bytes <= totalMemory() ? std::calloc(1, bytes + 2 * alignment) : nullptr;
+  if (!whole)
+    return hpcmErrorMemoryAllocation;
+  auto *start = reinterpret_cast<char *>(
+      roundUp(reinterpret_cast<std::uintptr_t>(whole) + sizeof whole, alignment));
+  reinterpret_cast<void **>(start)[-1] = whole;
+  preferHugePages(start, bytes);
+  *pointer = start;
+  return hpcmSuccess;
+}
+
+hpcmError_t freeAsync(void *pointer, hpcmStream_t stream) {
+  return cpu::enqueue(stream, [pointer] {
+    if (pointer)
+      std::free(static_cast<void **>(pointer)[-1]);
+  });
+}
+
+hpcmError_t free(void *pointer) { return freeAsync(pointer, nullptr); }
+
+hpcmError_t freeHost(void *pointer) { return free(pointer); }
+
+hpcmError_t mallocAsync(void **pointer, size_t bytes, hpcmStream_t stream) {
+  const hpcmError_t error = streamQuery(stream);
+  return error != hpcmSuccess ? error : malloc(pointer, bytes);
+}
+
+hpcmError_t mallocManaged(void **pointer, size_t bytes, unsigned flags) {
+  if (flags != hpcmMemAttachGlobal && flags != hpcmMemAttachHost)
+    return hpcmErrorInvalidValue;
+  return malloc(pointer, bytes);
+}
+
+hpcmError_t mallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
+  size_t bytes = 0;
+  *pitch = roundUp(width, alignment);
+  if (*pitch < width || __builtin_mul_overflow(*pitch, height, &bytes))
+    return hpcmErrorMemoryAllocation;
+  return malloc(pointer, bytes);
+}
+
+hpcmError_t hostAlloc(void **pointer, size_t bytes, unsigned flags) {
+  if (flags > (hpcmHostAllocPortable | hpcmHostAllocMapped | hpcmHostAllocWriteCombined))
+    return hpcmErrorInvalidValue;
+  return malloc(pointer, bytes);
+}
+
+hpcmError_t hostRegister(void *pointer, size_t bytes, unsigned) {
+  if (!pointer || bytes == 0)
+    return hpcmErrorInvalidValue;
+  return findAllocation(pointer, bytes) ? hpcmErrorHostMemoryAlreadyRegistered : hpcmSuccess;
+}
+
+hpcmError_t hostUnregister(void *pointer) { return pointer ? hpcmSuccess : hpcmErrorInvalidValue; }
+
+hpcmError_t hostGetDevicePointer(void **pointer, void *host, unsigned flags) {
+  const std::optional<Allocation> known = findAllocation(host);
+  if (!pointer || flags != 0 || !known || known->kind == Kind::device)
+    return hpcmErrorInvalidValue;
+  *pointer = host;
+  return hpcmSuccess;
+}
+
+hpcmError_t locate(hpcmPointerAttributes &attributes, const void *pointer) {
+  const std::optional<Allocation> known = findAllocation(pointer);
+  void *address = const_cast<void *>(pointer);
+  if (!known)
+    attributes.type = hpcmMemoryTypeUnregistered;
+  else if (known->kind == Kind::device)
+    attributes.type = hpcmMemoryTypeDevice;
+  else
+    attributes.type = known->kind == Kind::managed ? hpcmMemoryTypeManaged : hpcmMemoryTypeHost;
+  attributes.device = known ? known->device : hpcmInvalidDeviceId;
+  attributes.devicePointer = known ? address : nullptr;
+  attributes.hostPointer = attributes.type == hpcmMemoryTypeDevice ? nullptr : address;
+  return hpcmSuccess;
+}
+
+hpcmError_t memGetInfo(size_t *available, size_t *total) {
+  if (available)
+    *available = totalMemory() - std::min(totalMemory(), deviceBytesInUse());
+  if (total)
+    *total = totalMemory();
+  return hpcmSuccess;
+}
+
+} // namespace hpcm::device::backend

@@ -1,0 +1,99 @@
+// The part of the cuda back end that is not generated.
+#include "device/backend.h"
+#include "common/device_memory.h"
+
+#include <cstring>
+
+const char hpcm_object_needs_device_cuda = 0;
+
+namespace hpcm::device::backend {
+namespace {
+
+#if CUDART_VERSION >= 13000
+cudaMemLocation locationOf(int device) {
+  cudaMemLocation location = {};
+  location.type = device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  location.id = device == cudaCpuDeviceId ? 0 : device;
+  return location;
+}
+#endif
+
+MemoryKind classify(const void *pointer) {
+  const bool hadError = cudaPeekAtLastError() != cudaSuccess;
+  cudaPointerAttributes attributes = {};
+  if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) {
+    // There is no driver. The program did not make this call, so it must not see the error.
+    if (!hadError)
+      cudaGetLastError();
+    return MemoryKind::host;
+  }
+  switch (attributes.type) {
+  case cudaMemoryTypeHost:
+    return MemoryKind::pinned;
+  case cudaMemoryTypeDevice:
+    return MemoryKind::device;
+  case cudaMemoryTypeManaged:
+    return MemoryKind::managed;
+  default:
+    return MemoryKind::host;
+  }
+}
+
+// Uses a stream of its own, so that a message never waits for the program's unrelated kernels. A
+// kept stream would not survive a reset or a change of device.
+const char *copy(void *to, const void *from, size_t bytes) {
+  cudaStream_t stream = nullptr;
+  cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  if (error != cudaSuccess)
+    return cudaGetErrorString(error);
+  error = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
+  if (error == cudaSuccess)
+    error = cudaStreamSynchronize(stream);
+  cudaStreamDestroy(stream);
+  return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+}
+
+constexpr DeviceMemory access = {classify, copy};
+
+[[gnu::constructor]] void offerDeviceMemory() { deviceMemory = &access; }
+
+} // namespace
+
+const bool hasOtherAllocators = true;
+
+hpcmError_t identify(hpcmDeviceProp &properties, int device) {
+  cudaDeviceProp native = {};
+  const cudaError_t error = cudaGetDeviceProperties(&native, device);
+  std::memcpy(properties.name, native.name, sizeof properties.name);
+  std::memcpy(properties.uuid.bytes, native.uuid.bytes, sizeof properties.uuid.bytes);
+  properties.totalGlobalMem = native.totalGlobalMem;
+  return error;
+}
+
+hpcmError_t locate(hpcmPointerAttributes &attributes, const void *pointer) {
+  cudaPointerAttributes native = {};
+  const cudaError_t error = cudaPointerGetAttributes(&native, pointer);
+  attributes.type = native.type;
+  attributes.device = native.device;
+  attributes.devicePointer = native.devicePointer;
+  attributes.hostPointer = native.hostPointer;
+  return error;
+}
+
+hpcmError_t advise(const void *pointer, size_t bytes, hpcmMemoryAdvise advice, int device) {
+#if CUDART_VERSION >= 13000
+  return cudaMemAdvise(pointer, bytes, advice, locationOf(device));
+#else
+  return cudaMemAdvise(pointer, bytes, advice, device);
+#endif
+}
+
+hpcmError_t prefetch(const void *pointer, size_t bytes, int device, hpcmStream_t stream) {
+#if CUDART_VERSION >= 13000
+  return cudaMemPrefetchAsync(pointer, bytes, locationOf(device), 0, stream);
+#else
+  return cudaMemPrefetchAsync(pointer, bytes, device, stream);
+#endif
+}
+
+} // namespace hpcm::device::backend
