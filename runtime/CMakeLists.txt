@@ -23,8 +23,9 @@ install(TARGETS hpcm_common LIBRARY DESTINATION lib)
 
 # Messaging
 
-# Compiler wrappers
-add_subdirectory(command_line)
-
 # Devices
 add_subdirectory(device)
+
+# Compiler wrappers
+add_subdirectory(command_line)
+add_subdirectory(wrapper)

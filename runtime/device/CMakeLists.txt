@@ -35,8 +35,9 @@ if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   # The wrappers must use the toolkit that the library was built with.
   list(GET CUDAToolkit_INCLUDE_DIRS 0 include)
   get_filename_component(libraries "${CUDA_cudart_LIBRARY}" DIRECTORY)
-  set_target_properties(hpcm_cuda PROPERTIES HPCM_NVCC "${CUDAToolkit_NVCC_EXECUTABLE}"
-    HPCM_TOOLKIT_INCLUDE "${include}" HPCM_TOOLKIT_LIB "${libraries}")
+  set_property(GLOBAL PROPERTY HPCM_NVCC "${CUDAToolkit_NVCC_EXECUTABLE}")
+  set_property(GLOBAL PROPERTY HPCM_TOOLKIT_INCLUDE "${include}")
+  set_property(GLOBAL PROPERTY HPCM_TOOLKIT_LIB "${libraries}")
 else()
   message(STATUS "No CUDA toolkit: building without the cuda device")
 endif()

@@ -55,8 +55,8 @@ hpcmError_t checkManaged(const void *pointer, size_t bytes, int device) {
 } // namespace
 
 hpcmError_t advise(const void *pointer, size_t bytes, hpcmMemoryAdvise advice, int device) {
-  const bool namesDevice = advice >= hpcmMemAdviseSetPreferredLocation &&
-                           advice != hpcmMemAdviseUnsetPreferredLocation;
+  const bool namesDevice =
+      advice >= hpcmMemAdviseSetPreferredLocation && advice != hpcmMemAdviseUnsetPreferredLocation;
   return checkManaged(pointer, bytes, namesDevice ? device : 0);
 }
 

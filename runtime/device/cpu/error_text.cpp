@@ -9,7 +9,9 @@ struct Text {
 };
 
 Text textOf(hpcmError_t error) {
-#define HPCM_TEXT(name, meaning) case hpcm##name: return {"cuda" #name, meaning};
+#define HPCM_TEXT(name, meaning)                                                                   \
+  case hpcm##name:                                                                                 \
+    return {"cuda" #name, meaning};
   switch (error) {
     HPCM_TEXT(Success, "no error")
     HPCM_TEXT(ErrorInvalidValue, "invalid argument")

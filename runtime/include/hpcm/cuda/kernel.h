@@ -11,7 +11,7 @@
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
 #define HPCM_SHUFFLE(name)                                                                         \
   template <class T>                                                                               \
-  __device__ __forceinline__ auto name(T value, int which, int width = 32)->decltype(+value) {     \
+  __device__ __forceinline__ auto name(T value, int which, int width = 32) -> decltype(+value) {   \
     return name##_sync(__activemask(), +value, which, width);                                      \
   }
 HPCM_SHUFFLE(__shfl)

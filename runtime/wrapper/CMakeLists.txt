@@ -1,0 +1,17 @@
+add_library(hpcm_wrapper STATIC
+  cpu_compile.cpp cuda_compile.cpp driver.cpp gpu_targets.cpp host_compile.cpp link.cpp
+  preprocessed.cpp process.cpp toolchain.cpp)
+target_link_libraries(hpcm_wrapper PUBLIC hpcm_command_line)
+target_compile_definitions(hpcm_wrapper PRIVATE HPCM_VERSION_TEXT="${PROJECT_VERSION}")
+foreach(setting HPCM_NVCC HPCM_TOOLKIT_INCLUDE HPCM_TOOLKIT_LIB)
+  get_property(value GLOBAL PROPERTY ${setting})
+  set_property(SOURCE toolchain.cpp APPEND PROPERTY COMPILE_DEFINITIONS "${setting}=\"${value}\"")
+endforeach()
+
+set(main "${PROJECT_SOURCE_DIR}/../tools/hpcm-cc/main.cpp")
+hpcm_add_tool(hpcm-cc "${main}")
+hpcm_add_tool(hpcm-c++ "${main}")
+target_compile_definitions(hpcm-cc PRIVATE HPCM_LANGUAGE=C)
+target_compile_definitions(hpcm-c++ PRIVATE HPCM_LANGUAGE=Cxx)
+target_link_libraries(hpcm-cc PRIVATE hpcm_wrapper)
+target_link_libraries(hpcm-c++ PRIVATE hpcm_wrapper)

@@ -1,0 +1,107 @@
+// A CUDA source for the cpu device: preprocess it, let hpc-migrate turn kernels into loops, and
+// compile the result.
+#include "wrapper/preprocessed.h"
+#include "wrapper/steps.h"
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+namespace hpcm::wrapper {
+namespace {
+
+// hpcmLaunch needs generic lambdas.
+Words standardFlag(const std::string &standard) {
+  const std::size_t plus = standard.find("++");
+  if (plus == std::string::npos)
+    return {};
+  const std::string year = standard.substr(plus + 2);
+  const bool tooOld = year == "98" || year == "03" || year == "0x" || year == "11";
+  return {"-std=" + standard.substr(0, plus + 2) + (tooOld ? "14" : year)};
+}
+
+// What decides the meaning of the source, which hpc-migrate must know too.
+Words sourceFlags(const Build &build) {
+  // A compiler may move an access through a restricted pointer across a barrier, where other
+  // threads of the block use the same memory. Loop forms do not need the keyword.
+  Words flags = {"-D__HPCMCC__", "-D__restrict__=", "-D__restrict=", "-include", "hpcm/cuda.h"};
+  flags += standardFlag(build.line.standard) +
+           command_line::toArguments(build.line.preprocessorFlags) + build.toolchain.includeFlags();
+  for (const std::string &flag : build.line.hostFlags)
+    if (flag.starts_with("-fopenmp"))
+      flags.push_back(flag);
+  return flags;
+}
+
+// Ours come first, so that the user's can override them.
+Words codeFlags(const Build &build, bool isClang) {
+  const bool debugsKernels = std::ranges::count(build.line.deviceFlags, "--device-debug") != 0;
+  // Without contraction, results do not depend on which copy of a loop the machine picks. Kernels
+  // reinterpret memory freely, and a GPU has neither floating-point traps nor errno.
+  Words flags = {debugsKernels ? "-g" : "-O3", "-ffp-contract=off", "-fno-strict-aliasing",
+                 "-fno-trapping-math", "-fno-math-errno"};
+  if (!isClang)
+    flags += {"-ftree-vectorize", "-fvect-cost-model=dynamic", "-funswitch-loops", "-fsplit-loops"};
+  flags += build.line.hostFlags;
+  // nvcc accepts these, and its host compiler never saw a kernel's body to warn about.
+  flags += {"-Wno-attributes", "-Wno-unknown-pragmas", "-Wno-narrowing", "-Wno-shadow",
+            "-Wno-unused-parameter"};
+  if (isClang)
+    flags += {"-Wno-pass-failed", "-Wno-register", "-Wno-gnu-line-marker",
+              "-Wno-parentheses-equality", "-Wno-unused-command-line-argument"};
+  return flags;
+}
+
+void removeIncludeLines(const std::string &path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  if (!(std::ofstream(path, std::ios::binary) << withoutIncludeLines(text.str()) << std::flush))
+    refuse("cannot write '" + path + "'");
+}
+
+void remarkOnFibers(const Build &build, const Unit &unit, const std::string &reason) {
+  if (!build.runner.onlyShows())
+    say("remark", reason + ", so the kernels of " + unit.input.path +
+                      " run on fibers, which is slower [cpu-fibers]");
+}
+
+} // namespace
+
+void compileForCpu(const Build &build, const Unit &unit) {
+  if (unit.mode == Mode::DeviceCode)
+    refuse("the cpu device has no PTX or other device code: set HPCM_DEVICE=cuda");
+  const Words &compiler = build.toolchain.cxx;
+  const bool isClang = outputOf(compiler + Words{"--version"}).find("clang") != std::string::npos;
+  const Words host = compiler + codeFlags(build, isClang);
+  const Words source = {"-x", "c++", unit.input.path};
+  const Words asItIs =
+      host + sourceFlags(build) + unit.dependencyFlags + unit.outputFlags() + source;
+  if (unit.mode != Mode::Compile && unit.mode != Mode::Assemble)
+    return build.runner.run(asItIs);
+
+  const std::string lowerer = build.toolchain.prefix / "bin/hpc-migrate";
+  if (!findProgram(lowerer)) {
+    remarkOnFibers(build, unit, "hpc-migrate is not installed");
+    return build.runner.run(asItIs);
+  }
+
+  const Words flags = sourceFlags(build) + Words{"-DHPCM_ANNOTATE"};
+  const std::string whole = build.runner.scratchFile(".ii");
+  build.runner.run(host + flags + unit.dependencyFlags + Words{"-E", "-dI", "-o", whole} + source);
+  std::string lowered = build.runner.scratchFile(".ii");
+  const int status =
+      build.runner.attempt(Words{lowerer, "lower", whole, "-o", lowered, "--"} + flags);
+  if (status == 1)
+    throw Stop{status};
+  if (!build.runner.onlyShows()) {
+    if (status != 0 || !std::filesystem::exists(lowered)) {
+      remarkOnFibers(build, unit,
+                     "hpc-migrate gave no loops (status " + std::to_string(status) + ")");
+      lowered = whole;
+    }
+    removeIncludeLines(lowered);
+  }
+  build.runner.run(host + standardFlag(build.line.standard) + unit.outputFlags() + Words{lowered});
+}
+
+} // namespace hpcm::wrapper

@@ -1,0 +1,31 @@
+// The compilers, folders and back ends that one run of a wrapper uses.
+#pragma once
+
+#include "wrapper/process.h"
+
+namespace hpcm::wrapper {
+
+enum class Device { cpu, cuda };
+
+struct Toolchain {
+  /// Holds our bin/, include/ and lib/.
+  std::filesystem::path prefix;
+  Device device = Device::cpu;
+  /// Commands, which may have several words: `ccache gcc`.
+  Words c, cxx;
+  /// The CUDA toolkit that the runtime was built with, if any.
+  std::string nvcc, toolkitInclude, toolkitLib;
+
+  [[nodiscard]] bool hasLibrary(const std::string &name) const;
+  [[nodiscard]] std::string deviceName() const { return device == Device::cuda ? "cuda" : "cpu"; }
+
+  /// What every source needs in order to include our headers.
+  [[nodiscard]] Words includeFlags() const;
+};
+
+/// Reads the environment. `hostCompiler` is the value of -ccbin. Throws `Stop` on a bad setting.
+Toolchain findToolchain(const std::string &hostCompiler);
+
+std::string_view version();
+
+} // namespace hpcm::wrapper
