@@ -22,6 +22,10 @@ target_link_libraries(hpcm_common PUBLIC hpcm_headers)
 install(TARGETS hpcm_common LIBRARY DESTINATION lib)
 
 # Messaging
+add_subdirectory(bootstrap)
+add_subdirectory(transport)
+add_subdirectory(comm)
+add_subdirectory(launcher)
 
 # Devices
 add_subdirectory(device)

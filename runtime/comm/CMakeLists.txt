@@ -1,0 +1,19 @@
+find_package(Boost 1.74 REQUIRED)
+
+add_library(hpcm_ucx SHARED
+  attribute.cpp basic_datatypes.cpp buffer.cpp buffered_send.cpp communicator.cpp datatype.cpp
+  error.cpp error_handler.cpp group.cpp mailbox.cpp process.cpp progress.cpp reduction.cpp
+  request.cpp settings.cpp task.cpp transfer.cpp
+  api/attributes.cpp api/cartesian.cpp api/communicators.cpp api/completion.cpp api/datatypes.cpp
+  api/envelope.cpp api/environment.cpp api/errors.cpp api/groups.cpp api/info.cpp api/movement.cpp
+  api/point_to_point.cpp api/probe.cpp api/reductions.cpp api/removed.cpp
+  collective/allgather.cpp collective/alltoall.cpp collective/broadcast.cpp collective/gather.cpp
+  collective/reduce.cpp collective/scan.cpp)
+target_link_libraries(hpcm_ucx PUBLIC hpcm_common
+                               PRIVATE hpcm_bootstrap hpcm_transport Boost::headers)
+target_compile_definitions(hpcm_ucx PRIVATE HPCM_NO_CALL_SITES HPCM_RELEASE="${PROJECT_VERSION}")
+# Without contraction, the vector and scalar parts of a reduction's loop round alike.
+target_compile_options(hpcm_ucx PRIVATE -fopenmp-simd -ffp-contract=off
+                                        $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+set_target_properties(hpcm_ucx PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+install(TARGETS hpcm_ucx LIBRARY DESTINATION lib)

@@ -1,0 +1,225 @@
+#include "comm/api/entry.h"
+
+#include <climits>
+
+using namespace hpcm::comm;
+
+namespace {
+
+/// `describe(DatatypeBuilder &)` lays out the new type.
+template <class Describe>
+int makeType(const char *function, HPCM_Datatype *handle, Describe describe) {
+  return call(function, [&] {
+    DatatypeBuilder builder;
+    describe(builder);
+    required(handle, "newtype") = datatypes.add(builder.finish());
+  });
+}
+
+/// `stride` is in bytes.
+void layOutVector(DatatypeBuilder &builder, int count, int length, HPCM_Aint stride,
+                  const Datatype &type) {
+  const Ref<Datatype> block = DatatypeBuilder().append(type, checkedCount(length)).finish();
+  builder.repeat(*block, checkedCount(count), 0, stride);
+}
+
+/// An int displacement counts elements, and an HPCM_Aint counts bytes.
+template <class Displacement, class LengthOf>
+int makeIndexed(const char *function, int count, LengthOf lengthOf,
+                const Displacement *displacements, HPCM_Datatype oldtype, HPCM_Datatype *handle) {
+  return makeType(function, handle, [&](DatatypeBuilder &builder) {
+    const Datatype &type = datatypes[oldtype];
+    const std::ptrdiff_t unit = std::is_same_v<Displacement, int> ? type.extent() : 1;
+    int block = 0;
+    for (const Displacement displacement : array(displacements, count, "the displacements"))
+      builder.append(type, checkedCount(lengthOf(block++)), displacement * unit);
+  });
+}
+
+auto listed(const int *lengths) {
+  return [=](int block) { return (&required(lengths, "the array of lengths"))[block]; };
+}
+
+auto always(int length) {
+  return [=](int) { return length; };
+}
+
+/// The part of a packed buffer that a call is to fill or read. Moves `position` past it.
+Buffer advance(const void *packed, int capacity, int *position, std::size_t size) {
+  int &offset = required(position, "position");
+  if (offset < 0 || offset > checkedCount(capacity))
+    fail(HPCM_ERR_ARG, "position %d is outside a buffer of %d bytes", offset, capacity);
+  if (size > static_cast<std::size_t>(capacity - offset))
+    fail(HPCM_ERR_TRUNCATE, "the data takes %zu bytes, and the packed buffer has %d left", size,
+         capacity - offset);
+  Buffer part = Buffer::fromArguments(packed, static_cast<int>(size), HPCM_BYTE, offset);
+  offset += static_cast<int>(size);
+  return part;
+}
+
+int asSize(std::size_t size) { return size <= INT_MAX ? static_cast<int>(size) : HPCM_UNDEFINED; }
+
+} // namespace
+
+int HPCM_Type_contiguous(int count, HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
+  return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
+    builder.append(datatypes[oldtype], checkedCount(count));
+  });
+}
+
+int HPCM_Type_vector(int count, int blocklength, int stride, HPCM_Datatype oldtype,
+                     HPCM_Datatype *newtype) {
+  return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
+    const Datatype &type = datatypes[oldtype];
+    layOutVector(builder, count, blocklength, stride * type.extent(), type);
+  });
+}
+
+int HPCM_Type_create_hvector(int count, int blocklength, HPCM_Aint stride, HPCM_Datatype oldtype,
+                             HPCM_Datatype *newtype) {
+  return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
+    layOutVector(builder, count, blocklength, stride, datatypes[oldtype]);
+  });
+}
+
+int HPCM_Type_indexed(int count, const int lengths[], const int displacements[],
+                      HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
+  return makeIndexed(__func__, count, listed(lengths), displacements, oldtype, newtype);
+}
+
+int HPCM_Type_create_hindexed(int count, const int lengths[], const HPCM_Aint displacements[],
+                              HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
+  return makeIndexed(__func__, count, listed(lengths), displacements, oldtype, newtype);
+}
+
+int HPCM_Type_create_indexed_block(int count, int blocklength, const int displacements[],
+                                   HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
+  return makeIndexed(__func__, count, always(blocklength), displacements, oldtype, newtype);
+}
+
+int HPCM_Type_create_hindexed_block(int count, int blocklength, const HPCM_Aint displacements[],
+                                    HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
+  return makeIndexed(__func__, count, always(blocklength), displacements, oldtype, newtype);
+}
+
+int HPCM_Type_create_struct(int count, const int lengths[], const HPCM_Aint displacements[],
+                            const HPCM_Datatype types[], HPCM_Datatype *newtype) {
+  return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
+    array(lengths, count, "the array of lengths");
+    array(displacements, count, "the array of displacements");
+    array(types, count, "the array of types");
+    for (int field = 0; field < count; ++field)
+      builder.append(datatypes[types[field]], checkedCount(lengths[field]), displacements[field]);
+    builder.pad();
+  });
+}
+
+int HPCM_Type_create_subarray(int ndims, const int sizes[], const int subsizes[],
+                              const int starts[], int order, HPCM_Datatype oldtype,
+                              HPCM_Datatype *newtype) {
+  return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
+    if (ndims < 1)
+      fail(HPCM_ERR_DIMS, "a subarray cannot have %d dimensions", ndims);
+    if (order != HPCM_ORDER_C && order != HPCM_ORDER_FORTRAN)
+      fail(HPCM_ERR_ARG, "%d is no array order", order);
+    for (const int *each : {sizes, subsizes, starts})
+      required(each, "an array of sizes or starts");
+    Ref<Datatype> inner(&datatypes[oldtype]);
+    for (int step = 0; step < ndims; ++step) {
+      const int axis = order == HPCM_ORDER_C ? ndims - 1 - step : step;
+      if (sizes[axis] < 1 || subsizes[axis] < 0 || starts[axis] < 0 ||
+          starts[axis] > sizes[axis] - subsizes[axis])
+        fail(HPCM_ERR_ARG, "in dimension %d, %d elements from %d on do not fit in %d", axis,
+             subsizes[axis], starts[axis], sizes[axis]);
+      inner = DatatypeBuilder()
+                  .append(*inner, subsizes[axis], starts[axis] * inner->extent())
+                  .resize(0, sizes[axis] * inner->extent())
+                  .finish();
+    }
+    builder.append(*inner, 1);
+  });
+}
+
+int HPCM_Type_create_resized(HPCM_Datatype oldtype, HPCM_Aint lb, HPCM_Aint extent,
+                             HPCM_Datatype *newtype) {
+  return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
+    builder.append(datatypes[oldtype], 1).resize(lb, extent);
+  });
+}
+
+int HPCM_Type_dup(HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
+  return call(__func__, [&] {
+    const Ref<Datatype> copy(new Datatype(datatypes[oldtype]));
+    copy->name.clear();
+    required(newtype, "newtype") = datatypes.add(copy);
+  });
+}
+
+int HPCM_Type_commit(HPCM_Datatype *datatype) {
+  return call(__func__, [&] { datatypes[required(datatype, "datatype")].committed = true; });
+}
+
+int HPCM_Type_free(HPCM_Datatype *datatype) {
+  return call(__func__, [&] { datatypes.remove(required(datatype, "datatype")); });
+}
+
+int HPCM_Type_size(HPCM_Datatype datatype, int *size) {
+  return call(__func__, [&] { required(size, "size") = asSize(datatypes[datatype].size); });
+}
+
+int HPCM_Type_get_extent(HPCM_Datatype datatype, HPCM_Aint *lb, HPCM_Aint *extent) {
+  return call(__func__, [&] {
+    required(lb, "lb") = datatypes[datatype].bounds.lower;
+    required(extent, "extent") = datatypes[datatype].extent();
+  });
+}
+
+int HPCM_Type_get_true_extent(HPCM_Datatype datatype, HPCM_Aint *true_lb, HPCM_Aint *true_extent) {
+  return call(__func__, [&] {
+    const Bounds bounds = datatypes[datatype].trueBounds;
+    required(true_lb, "true_lb") = bounds.lower;
+    required(true_extent, "true_extent") = bounds.upper - bounds.lower;
+  });
+}
+
+int HPCM_Type_set_name(HPCM_Datatype datatype, const char *type_name) {
+  return call(__func__, [&] { datatypes[datatype].name = &required(type_name, "type_name"); });
+}
+
+int HPCM_Type_get_name(HPCM_Datatype datatype, char *type_name, int *resultlen) {
+  return call(__func__, [&] {
+    giveString(datatypes[datatype].name, HPCM_MAX_OBJECT_NAME, type_name, resultlen);
+  });
+}
+
+int HPCM_Get_address(const void *location, HPCM_Aint *address) {
+  return callAtAnyStage(__func__, HPCM_COMM_WORLD, [&] {
+    required(address, "address") = reinterpret_cast<HPCM_Aint>(location);
+  });
+}
+
+HPCM_Aint HPCM_Aint_add(HPCM_Aint base, HPCM_Aint disp) { return base + disp; }
+
+HPCM_Aint HPCM_Aint_diff(HPCM_Aint addr1, HPCM_Aint addr2) { return addr1 - addr2; }
+
+int HPCM_Pack(const void *inbuf, int incount, HPCM_Datatype datatype, void *outbuf, int outsize,
+              int *position, HPCM_Comm comm) {
+  return call(__func__, comm, [&] {
+    const Buffer data = Buffer::fromArguments(inbuf, incount, datatype);
+    advance(outbuf, outsize, position, data.size()).copyFrom(data);
+  });
+}
+
+int HPCM_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int outcount,
+                HPCM_Datatype datatype, HPCM_Comm comm) {
+  return call(__func__, comm, [&] {
+    const Buffer data = Buffer::fromArguments(outbuf, outcount, datatype);
+    data.copyFrom(advance(inbuf, insize, position, data.size()));
+  });
+}
+
+int HPCM_Pack_size(int incount, HPCM_Datatype datatype, HPCM_Comm comm, int *size) {
+  return call(__func__, comm, [&] {
+    required(size, "size") = asSize(checkedCount(incount) * datatypes[datatype].size);
+  });
+}

@@ -1,0 +1,87 @@
+// Typed data in the program's memory. Every access to it goes through here, so this is the only
+// code that deals with gaps in a datatype or with device memory.
+#ifndef HPCM_COMM_BUFFER_H
+#define HPCM_COMM_BUFFER_H
+
+#include "comm/datatype.h"
+#include "common/device_memory.h"
+
+#include <cstdint>
+#include <memory>
+
+namespace hpcm::comm {
+
+using Bytes = std::unique_ptr<std::byte[]>;
+
+/// Uninitialized host memory.
+inline Bytes allocateBytes(std::size_t size) { return Bytes(new std::byte[size]); }
+
+class Buffer {
+public:
+  /// No data.
+  Buffer() = default;
+  Buffer(const void *start, std::size_t count, const Datatype &type)
+      : address(reinterpret_cast<std::uintptr_t>(start)), elements(count), datatype(&type),
+        length(count * type.size) {}
+  static Buffer ofBytes(const void *start, std::size_t size);
+  /// Checks the arguments of a call. `offset` is in bytes.
+  static Buffer fromArguments(const void *start, int count, HPCM_Datatype type,
+                              std::ptrdiff_t offset = 0);
+
+  void *start() const { return at(0); }
+  std::size_t count() const { return elements; }
+  const Datatype &type() const { return *datatype; }
+  /// The size of the data, without gaps.
+  std::size_t size() const { return length; }
+  Buffer slice(std::size_t first, std::size_t count) const {
+    return {at(static_cast<std::ptrdiff_t>(first) * datatype->extent()), count, *datatype};
+  }
+
+  bool onDevice() const {
+    if (!deviceMemory || length == 0)
+      return false;
+    const MemoryKind kind = deviceMemory->classify(at(datatype->trueBounds.lower));
+    return kind == MemoryKind::device || kind == MemoryKind::managed;
+  }
+  /// The data, if it is one block of host memory; otherwise null.
+  void *direct() const {
+    return isOneBlock() && !onDevice() ? at(datatype->runs[0].offset) : nullptr;
+  }
+
+  /// Copies all the data to host memory, without gaps.
+  void pack(void *packed) const;
+  /// Fills the first `size` bytes of data from host memory.
+  void unpack(const void *packed, std::size_t size) const;
+  /// `source` must not be the larger.
+  void copyFrom(const Buffer &source) const;
+
+private:
+  /// The address is an integer because offsets from HPCM_BOTTOM are no pointer arithmetic.
+  void *at(std::ptrdiff_t offset) const { return reinterpret_cast<void *>(address + offset); }
+  bool isOneBlock() const {
+    return length != 0 && datatype->solid() &&
+           (elements == 1 || datatype->extent() == static_cast<std::ptrdiff_t>(datatype->size));
+  }
+  template <class Copy>
+  void forEachBlock(std::size_t size, Copy copy) const;
+
+  std::uintptr_t address = 0;
+  std::size_t elements = 0;
+  Ref<const Datatype> datatype;
+  std::size_t length = 0;
+};
+
+/// Host memory laid out like another buffer, for the intermediate results of a reduction.
+class Workspace {
+public:
+  explicit Workspace(const Buffer &like);
+  const Buffer &buffer() const { return view; }
+
+private:
+  Bytes storage;
+  Buffer view;
+};
+
+} // namespace hpcm::comm
+
+#endif

@@ -1,0 +1,134 @@
+#include "comm/collective/collective.h"
+#include "comm/collective/reduction_tree.h"
+
+#include <array>
+
+namespace hpcm::comm {
+namespace {
+
+/// From this size on, it pays to send half the data in twice the steps.
+constexpr std::size_t halvingThreshold = 32 * 1024;
+
+Task receiveAndAdd(const Team &team, int peer, const Buffer &incoming, Accumulator &sum) {
+  Receive receive(incoming, team.with(peer));
+  co_await receive;
+  if (isShort(receive, incoming.size()))
+    co_yield sizesDiffer(receive);
+  sum.add(incoming, peer < team.rank());
+}
+
+/// Rabenseifner's algorithm: partners split their range until each leaf has reduced one part, then
+/// retrace the steps to gather the parts.
+Task halveThenDouble(const Team &team, ReductionTree tree, Accumulator &sum,
+                     const Buffer &incoming) {
+  struct Range {
+    std::size_t first;
+    std::size_t count;
+  };
+  const int leaf = tree.leafOf(team.rank());
+  std::array<Range, 32> givenAway{};
+  Range kept{0, incoming.count()};
+  int level = 0;
+  for (; 1 << level < tree.leaves; ++level) {
+    const int peer = tree.firstRankOf(leaf ^ (1 << level));
+    Range &given = givenAway[level];
+    given = {kept.first + kept.count / 2, kept.count - kept.count / 2};
+    kept.count /= 2;
+    if (peer < team.rank())
+      std::swap(kept, given);
+    const Buffer part = incoming.slice(0, kept.count);
+    Send send(sum.value().slice(given.first, given.count), team.with(peer));
+    Receive receive(part, team.with(peer));
+    co_await receive;
+    if (isShort(receive, part.size()))
+      co_yield sizesDiffer(receive);
+    sum.add(part, peer < team.rank(), kept.first);
+    co_await send;
+  }
+  while (level-- > 0) {
+    const int peer = tree.firstRankOf(leaf ^ (1 << level));
+    const Range given = givenAway[level];
+    Send send(sum.storage().slice(kept.first, kept.count), team.with(peer));
+    Receive receive(sum.storage().slice(given.first, given.count), team.with(peer));
+    co_await receive;
+    co_await send;
+    kept = {std::min(kept.first, given.first), kept.count + given.count};
+  }
+}
+
+} // namespace
+
+Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int root) {
+  const ReductionTree tree(team.size());
+  const int rank = team.rank();
+  // A subtree's value is held by the root if that is in it, and otherwise by its first rank.
+  const auto holder = [&](int leaf, int width) {
+    return leaf / width == tree.leafOf(root) / width ? root
+                                                     : tree.firstRankOf(leaf / width * width);
+  };
+  const int leaf = tree.leafOf(rank);
+  Accumulator sum(input, rank == root ? &result : nullptr, reduction);
+  const Workspace incoming(input);
+
+  // A width of 0 is the step in which ranks pair off.
+  for (int width = tree.isPaired(rank) ? 0 : 1; width < tree.leaves;
+       width = width ? 2 * width : 1) {
+    const int peer = width ? holder(leaf ^ width, width) : rank ^ 1;
+    if (holder(leaf, width ? 2 * width : 1) != rank) {
+      Send send(sum.value(), team.with(peer));
+      co_await send;
+      co_return;
+    }
+    const Task step = receiveAndAdd(team, peer, incoming.buffer(), sum);
+    co_await step;
+  }
+  result.copyFrom(sum.value());
+}
+
+Task allreduce(Team team, Buffer input, Buffer result, Reduction reduction) {
+  const ReductionTree tree(team.size());
+  const int rank = team.rank();
+  if (tree.isPaired(rank) && rank % 2 == 1) {
+    Send send(input, team.with(rank - 1));
+    co_await send;
+    Receive receive(result, team.with(rank - 1));
+    co_await receive;
+    co_return;
+  }
+
+  Accumulator sum(input, &result, reduction);
+  const Workspace incoming(input);
+  if (tree.isPaired(rank)) {
+    const Task step = receiveAndAdd(team, rank + 1, incoming.buffer(), sum);
+    co_await step;
+  }
+  if (input.size() >= halvingThreshold && input.count() >= static_cast<std::size_t>(tree.leaves)) {
+    const Task steps = halveThenDouble(team, tree, sum, incoming.buffer());
+    co_await steps;
+  } else {
+    for (int width = 1; width < tree.leaves; width *= 2) {
+      const int peer = tree.firstRankOf(tree.leafOf(rank) ^ width);
+      Send send(sum.value(), team.with(peer));
+      Receive receive(incoming.buffer(), team.with(peer));
+      co_await receive;
+      co_await send;
+      if (isShort(receive, input.size()))
+        co_yield sizesDiffer(receive);
+      sum.add(incoming.buffer(), peer < rank);
+    }
+  }
+  result.copyFrom(sum.value());
+  if (tree.isPaired(rank)) {
+    Send send(sum.value(), team.with(rank + 1));
+    co_await send;
+  }
+}
+
+Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Reduction reduction) {
+  const Workspace whole(input);
+  const Task all = allreduce(team, input, whole.buffer(), reduction);
+  co_await all;
+  result.copyFrom(whole.buffer().slice(first, result.count()));
+}
+
+} // namespace hpcm::comm

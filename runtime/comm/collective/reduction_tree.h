@@ -1,0 +1,67 @@
+// The one order in which reductions combine ranks, whatever the algorithm, root or message size, so
+// that the result's bits depend on the number of ranks alone.
+//
+// The first ranks pair off, leaving a power of two of leaves. Neighbouring leaves then combine as a
+// balanced binary tree. The lower ranks are always the left operand, so an operation need not
+// commute.
+#ifndef HPCM_COMM_COLLECTIVE_REDUCTION_TREE_H
+#define HPCM_COMM_COLLECTIVE_REDUCTION_TREE_H
+
+#include "comm/collective/team.h"
+#include "comm/reduction.h"
+
+#include <bit>
+
+namespace hpcm::comm {
+
+struct ReductionTree {
+  explicit ReductionTree(int ranks)
+      : leaves(static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)))),
+        pairs(ranks - leaves) {}
+
+  bool isPaired(int rank) const { return rank < 2 * pairs; }
+  int leafOf(int rank) const { return isPaired(rank) ? rank / 2 : rank - pairs; }
+  int firstRankOf(int leaf) const { return leaf < pairs ? 2 * leaf : leaf + pairs; }
+
+  int leaves;
+  int pairs;
+};
+
+/// A rank's partial result, in host memory. Until something is added, it is the input itself.
+class Accumulator {
+public:
+  /// Works in `result` if there is one and the host can.
+  Accumulator(const Buffer &input, const Buffer *result, const Reduction &reduction)
+      : reduction(reduction), current(&input), target(result) {
+    if (!result || result->onDevice())
+      target = &own.emplace(input).buffer();
+    if (input.onDevice()) {
+      target->copyFrom(input);
+      current = target;
+    }
+  }
+  Accumulator(const Accumulator &) = delete;
+
+  const Buffer &value() const { return *current; }
+  /// Where the value is once something has been added.
+  const Buffer &storage() const { return *target; }
+
+  /// Combines `other` with as many elements, from `first` on; the rest lose their value. `other`
+  /// may be overwritten.
+  void add(const Buffer &other, bool otherIsLower, std::size_t first = 0) {
+    const Buffer mine = current->slice(first, other.count());
+    reduction.apply(otherIsLower ? other : mine, otherIsLower ? mine : other,
+                    target->slice(first, other.count()));
+    current = target;
+  }
+
+private:
+  const Reduction &reduction;
+  std::optional<Workspace> own;
+  const Buffer *current;
+  const Buffer *target;
+};
+
+} // namespace hpcm::comm
+
+#endif

@@ -1,0 +1,50 @@
+#ifndef HPCM_COMM_COLLECTIVE_TEAM_H
+#define HPCM_COMM_COLLECTIVE_TEAM_H
+
+#include "comm/task.h"
+#include "comm/transfer.h"
+
+#include <climits>
+
+namespace hpcm::comm {
+
+/// The ranks of one collective call, and the tag that sets its messages apart.
+class Team {
+public:
+  /// Starts the communicator's next collective.
+  explicit Team(Communicator &comm)
+      : Team(comm, Channel::Collective, static_cast<int>(comm.collectivesStarted++ & INT_MAX)) {}
+  Team(const Communicator &comm, Channel channel, int tag)
+      : comm(&comm), channel(channel), tag(tag) {}
+
+  int rank() const { return comm->rank; }
+  int size() const { return comm->size(); }
+  /// The rank `distance` places on, around the ring. `distance` is above `-size()`.
+  int shifted(int from, int distance) const { return (from + distance + size()) % size(); }
+  Envelope with(int peer) const { return {*comm, peer, tag, channel}; }
+
+private:
+  Ref<const Communicator> comm;
+  Channel channel;
+  int tag;
+};
+
+/// The error for a rank's own block, which no message carries.
+inline Error blockTooLong(std::size_t size, const Buffer &place) {
+  return makeError(HPCM_ERR_TRUNCATE, "a block has %zu bytes, and its place holds %zu", size,
+                   place.size());
+}
+
+/// Where data is passed on or combined, a short message would leave garbage in the result.
+inline bool isShort(const Receive &receive, std::size_t size) {
+  return receive.status.hpcm_bytes < size;
+}
+
+inline Error sizesDiffer(const Receive &receive) {
+  return makeError(HPCM_ERR_COUNT, "the counts of this rank and rank %d do not agree",
+                   receive.status.HPCM_SOURCE);
+}
+
+} // namespace hpcm::comm
+
+#endif

@@ -1,0 +1,72 @@
+#include "comm/error.h"
+
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+
+namespace hpcm::comm {
+namespace {
+
+std::string formatted(const char *format, va_list arguments) {
+  std::array<char, HPCM_MAX_ERROR_STRING> text{};
+  std::vsnprintf(text.data(), text.size(), format, arguments);
+  return text.data();
+}
+
+} // namespace
+
+Error makeError(int errorClass, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const std::string detail = formatted(format, arguments);
+  va_end(arguments);
+  return {errorClass, detail};
+}
+
+void fail(int errorClass, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const std::string detail = formatted(format, arguments);
+  va_end(arguments);
+  throw Error(errorClass, detail);
+}
+
+const char *describeErrorClass(int errorClass) {
+#define MEANING(name, text)                                                                        \
+  case name:                                                                                       \
+    return #name ": " text
+  switch (errorClass) {
+    MEANING(HPCM_SUCCESS, "no error");
+    MEANING(HPCM_ERR_BUFFER, "invalid buffer");
+    MEANING(HPCM_ERR_COUNT, "invalid count");
+    MEANING(HPCM_ERR_TYPE, "invalid datatype");
+    MEANING(HPCM_ERR_TAG, "invalid tag");
+    MEANING(HPCM_ERR_COMM, "invalid communicator");
+    MEANING(HPCM_ERR_RANK, "invalid rank");
+    MEANING(HPCM_ERR_ROOT, "invalid root");
+    MEANING(HPCM_ERR_GROUP, "invalid group");
+    MEANING(HPCM_ERR_OP, "invalid reduction operation");
+    MEANING(HPCM_ERR_TOPOLOGY, "invalid topology");
+    MEANING(HPCM_ERR_DIMS, "invalid dimensions");
+    MEANING(HPCM_ERR_ARG, "invalid argument");
+    MEANING(HPCM_ERR_UNKNOWN, "unknown error");
+    MEANING(HPCM_ERR_TRUNCATE, "message longer than its buffer");
+    MEANING(HPCM_ERR_OTHER, "other error");
+    MEANING(HPCM_ERR_INTERN, "internal error");
+    MEANING(HPCM_ERR_IN_STATUS, "the error is in a status");
+    MEANING(HPCM_ERR_PENDING, "request still pending");
+    MEANING(HPCM_ERR_REQUEST, "invalid request");
+    MEANING(HPCM_ERR_KEYVAL, "invalid attribute key");
+    MEANING(HPCM_ERR_NO_MEM, "out of memory");
+    MEANING(HPCM_ERR_INFO, "invalid info object");
+    MEANING(HPCM_ERR_INFO_KEY, "invalid info key");
+    MEANING(HPCM_ERR_INFO_VALUE, "invalid info value");
+    MEANING(HPCM_ERR_INFO_NOKEY, "no such info key");
+    MEANING(HPCM_ERR_LASTCODE, "the last error code");
+  default:
+    return nullptr;
+  }
+#undef MEANING
+}
+
+} // namespace hpcm::comm

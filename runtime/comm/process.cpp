@@ -1,0 +1,97 @@
+#include "comm/process.h"
+
+#include "comm/communicator.h"
+#include "comm/progress.h"
+#include "comm/reduction.h"
+
+#include <cstdio>
+#include <map>
+#include <unistd.h>
+
+namespace hpcm::comm {
+
+std::atomic<Stage> stage = Stage::Unstarted;
+// Neither is destroyed at exit, when a program's own destructors and threads may still call us.
+Process *currentProcess = nullptr;
+
+namespace {
+
+bootstrap::Job *currentJob = nullptr;
+
+bootstrap::Job &job() {
+  if (!currentJob)
+    currentJob = bootstrap::joinJob().release();
+  return *currentJob;
+}
+
+void onLostMessage(const std::string &reason) {
+  // The usual cause is that a peer has died, and the launcher should name that rank, not this one.
+  sleep(1);
+  abortJob(1, "lost touch with another rank: " + reason);
+}
+
+} // namespace
+
+Process::Process(bootstrap::Job &job, int threadLevel)
+    : job(job), settings(Settings::fromEnvironment(job.place.localSize == job.place.size)),
+      threadLevel(threadLevel), mailbox(job.place.size), messagesSent(job.place.size) {
+  const bootstrap::Place &place = job.place;
+  if (place.size > 1)
+    transport = std::make_unique<transport::Transport>(
+        transport::Settings{place.size, place.localSize == place.size, settings.tcpOnly,
+                            onLostMessage},
+        mailbox);
+
+  // A card is a host's name, a zero byte, and an address.
+  std::vector<std::string> cards =
+      job.exchange(bootstrap::hostName() + '\0' + (transport ? transport->address() : ""));
+  std::map<std::string, int> firstOnHost;
+  for (std::string &card : cards) {
+    const std::string host = card.substr(0, card.find('\0'));
+    hostOf.push_back(firstOnHost.try_emplace(host, static_cast<int>(hostOf.size())).first->second);
+    card.erase(0, host.size() + 1);
+  }
+  if (transport)
+    transport->setPeers(std::move(cards));
+}
+
+void initialize(int threadLevel) {
+  if (stage != Stage::Unstarted)
+    fail(HPCM_ERR_OTHER, "messaging can be initialized only once");
+  currentProcess = new Process(job(), threadLevel);
+  defineErrorHandlers();
+  defineBasicDatatypes();
+  defineOps();
+  defineCommunicators(job().place.rank, job().place.size);
+  RuntimeLock::needed = threadLevel == HPCM_THREAD_MULTIPLE;
+  stage = Stage::Running;
+}
+
+void finalize() {
+  for (const HPCM_Comm comm : {HPCM_COMM_SELF, HPCM_COMM_WORLD})
+    communicators[comm].attributes.clear(comm);
+  Process &self = process();
+  // A rank may still be waiting for a send of ours whose request was freed.
+  self.job.exchange("", progress);
+  if (self.transport)
+    self.mailbox.discard(*self.transport);
+  // Nobody polls after this, so nobody sees a connection close.
+  self.job.leave();
+  self.transport.reset();
+  stage = Stage::Finished;
+}
+
+void abortJob(int status, const std::string &cause) noexcept {
+  std::fflush(stdout);
+  std::fflush(stderr);
+  // A job that was aborted has not succeeded, whatever the low byte of its code.
+  status = (status & 0xff) != 0 ? status & 0xff : 1;
+  try {
+    job().abort(status, cause);
+  } catch (const std::exception &) {
+    std::fprintf(stderr, "hpcm: this process %s\n", cause.c_str());
+  }
+  _exit(status);
+}
+
+} // namespace hpcm::comm

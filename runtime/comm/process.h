@@ -1,0 +1,48 @@
+// What a rank holds between initialization and finalization.
+#ifndef HPCM_COMM_PROCESS_H
+#define HPCM_COMM_PROCESS_H
+
+#include "bootstrap/job.h"
+#include "comm/mailbox.h"
+#include "comm/settings.h"
+
+#include <atomic>
+#include <pthread.h>
+
+namespace hpcm::comm {
+
+enum class Stage { Unstarted, Running, Finished };
+
+extern std::atomic<Stage> stage;
+
+struct Process {
+  Process(bootstrap::Job &job, int threadLevel);
+
+  int rank() const { return job.place.rank; }
+
+  bootstrap::Job &job;
+  const Settings settings;
+  const int threadLevel;
+  const pthread_t mainThread = pthread_self();
+  Mailbox mailbox;
+  /// Null in a job of one rank.
+  std::unique_ptr<transport::Transport> transport;
+  /// To each rank of the world.
+  std::vector<std::uint32_t> messagesSent;
+  /// For each rank of the world, the lowest rank on its host.
+  std::vector<int> hostOf;
+};
+
+extern Process *currentProcess;
+
+inline Process &process() { return *currentProcess; }
+
+void initialize(int threadLevel);
+void finalize();
+
+/// Ends every rank. `cause` completes "rank 3 ...".
+[[noreturn]] void abortJob(int status, const std::string &cause) noexcept;
+
+} // namespace hpcm::comm
+
+#endif

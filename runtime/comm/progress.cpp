@@ -1,0 +1,98 @@
+#include "comm/progress.h"
+
+#include "comm/process.h"
+
+#include <chrono>
+#include <mutex>
+#include <poll.h>
+#include <sched.h>
+
+namespace hpcm::comm {
+namespace {
+
+/// Rounds of polling before the first yield: some tens of microseconds over shared memory.
+constexpr unsigned spinRounds = 1000;
+/// Waking costs about 30 microseconds, which is small beside a wait of this length.
+constexpr std::int64_t nanosecondsBeforeSleep = 1'000'000;
+/// Ranks that yield to each other take time from those on their core that have work.
+constexpr std::int64_t nanosecondsBeforeCrowdedSleep = 200'000;
+
+std::recursive_mutex runtimeMutex;
+/// Collectives whose awaited operation is done. They resume outside the transport's callbacks.
+std::vector<std::coroutine_handle<>> resumable;
+
+std::int64_t now() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+template <class Action>
+void withoutLock(Action action) {
+  if (RuntimeLock::needed)
+    RuntimeLock::release();
+  action();
+  if (RuntimeLock::needed)
+    RuntimeLock::acquire();
+}
+
+void sleepUntilEvent(Process &self) {
+  pollfd watch{self.transport ? self.transport->prepareToSleep() : -1, POLLIN, 0};
+  if (self.transport && watch.fd < 0) {
+    withoutLock(sched_yield);
+    return;
+  }
+  // Another thread may finish our operation, and no event tells of that.
+  const timespec longest{0, RuntimeLock::needed ? 200'000 : 20'000'000};
+  withoutLock([&] { ppoll(&watch, 1, &longest, nullptr); });
+}
+
+unsigned roundsToSpin(const Process &self) { return self.job.place.crowded ? 0 : spinRounds; }
+
+} // namespace
+
+void RuntimeLock::acquire() { runtimeMutex.lock(); }
+void RuntimeLock::release() { runtimeMutex.unlock(); }
+
+void Operation::wakeWaiter() noexcept { resumable.push_back(std::exchange(waiter, nullptr)); }
+
+bool progress() {
+  const auto &transport = process().transport;
+  const bool moved = transport && transport->progress();
+  if (resumable.empty())
+    return moved;
+  while (!resumable.empty()) {
+    const std::coroutine_handle<> collective = resumable.back();
+    resumable.pop_back();
+    collective.resume();
+  }
+  return true;
+}
+
+void pollOnce() {
+  static unsigned fruitless = 0;
+  // Never a sleep: the program may have work to do between its tests.
+  if (progress())
+    fruitless = 0;
+  else if (++fruitless > roundsToSpin(process()))
+    withoutLock(sched_yield);
+}
+
+void Patience::idle() {
+  Process &self = process();
+  const unsigned spins = roundsToSpin(self);
+  if (rounds < spins) {
+    ++rounds;
+    withoutLock([] {});
+    return;
+  }
+  if (rounds == spins) {
+    ++rounds;
+    since = now();
+  }
+  const bool crowded = self.job.place.crowded;
+  if (now() - since < (crowded ? nanosecondsBeforeCrowdedSleep : nanosecondsBeforeSleep))
+    withoutLock(sched_yield);
+  else
+    sleepUntilEvent(self);
+}
+
+} // namespace hpcm::comm

@@ -1,0 +1,61 @@
+#include "comm/request.h"
+
+#include "comm/buffered_send.h"
+
+namespace hpcm::comm {
+
+HandleTable<Request> requests(HandleKind::Request, HPCM_ERR_REQUEST, "request");
+
+namespace {
+
+std::vector<Ref<Request>> abandoned;
+
+} // namespace
+
+void Request::start(const Transfer &transfer) {
+  const Envelope envelope{*comm, transfer.peer, transfer.tag};
+  if (!transfer.mode) {
+    active = &storage.emplace<Receive>(transfer.buffer, envelope);
+  } else if (transfer.mode != SendMode::Buffered) {
+    active = &storage.emplace<Send>(transfer.buffer, envelope, *transfer.mode);
+  } else {
+    sendBuffered(transfer.buffer, envelope);
+    active = &storage.emplace<Operation>();
+    active->finish();
+  }
+}
+
+void Request::start(Buffer buffer, std::unique_ptr<Arrival> arrival) {
+  active = &storage.emplace<Receive>(std::move(buffer), comm->group, std::move(arrival));
+}
+
+void Request::start(Task collective) {
+  active = &storage.emplace<Task>(std::move(collective)).operation();
+}
+
+void Request::cancel() {
+  if (std::holds_alternative<Task>(storage))
+    fail(HPCM_ERR_REQUEST, "a collective cannot be cancelled");
+  if (auto *receive = std::get_if<Receive>(&storage))
+    receive->cancel();
+}
+
+void Request::deactivate() {
+  active = nullptr;
+  storage.emplace<std::monostate>();
+}
+
+void abandon(Request &request) {
+  if (!request.pending())
+    return;
+  // Sweeping only when the list has doubled keeps the cost of each call constant.
+  static std::size_t survivors = 0;
+  if (abandoned.size() >= 2 * survivors) {
+    progress();
+    std::erase_if(abandoned, [](const Ref<Request> &each) { return !each->pending(); });
+    survivors = abandoned.size();
+  }
+  abandoned.emplace_back(&request);
+}
+
+} // namespace hpcm::comm

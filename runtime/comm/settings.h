@@ -1,0 +1,23 @@
+#ifndef HPCM_COMM_SETTINGS_H
+#define HPCM_COMM_SETTINGS_H
+
+#include <cstddef>
+
+namespace hpcm::comm {
+
+/// What the environment asks of the runtime. docs/messaging.md describes the variables.
+struct Settings {
+  enum class MinusOne { Error, Nobody, Anybody };
+
+  /// Throws Error for a value that it does not know.
+  static Settings fromEnvironment(bool oneHost);
+
+  bool tcpOnly = false;
+  /// A shorter message is sent without waiting for its receive.
+  std::size_t eagerLimit = 0;
+  MinusOne rankMinusOne = MinusOne::Error;
+};
+
+} // namespace hpcm::comm
+
+#endif

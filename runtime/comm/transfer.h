@@ -1,0 +1,72 @@
+// The two ends of one message. Their arguments have been checked.
+#ifndef HPCM_COMM_TRANSFER_H
+#define HPCM_COMM_TRANSFER_H
+
+#include "comm/communicator.h"
+#include "comm/mailbox.h"
+
+namespace hpcm::comm {
+
+/// Where a message goes to or comes from. `peer` is a rank of `comm`, or a special rank.
+struct Envelope {
+  Pattern pattern() const {
+    return {comm.context(comm.rank, channel), peer < 0 ? peer : comm.group->worldRank(peer), tag};
+  }
+
+  const Communicator &comm;
+  int peer;
+  int tag;
+  Channel channel = Channel::Program;
+};
+
+inline constexpr HPCM_Status nobodyStatus{HPCM_PROC_NULL, HPCM_ANY_TAG, HPCM_SUCCESS, 0, 0};
+
+inline HPCM_Status statusOf(const Group &group, const transport::Header &header, std::size_t size) {
+  return {group.rankOf(header.sender), header.tag, HPCM_SUCCESS, 0, size};
+}
+
+enum class SendMode {
+  Standard,
+  /// Done only once a receive has matched it.
+  Synchronous,
+  /// Works on a copy, so the program's buffer is free at once.
+  Buffered,
+};
+
+class Send final : public Operation, transport::Completion {
+public:
+  Send(const Buffer &data, const Envelope &envelope, SendMode mode = SendMode::Standard);
+
+private:
+  void transferred() noexcept override { finish(); }
+
+  transport::Header header{};
+  Bytes packed;
+};
+
+class Receive final : public Operation, transport::Completion {
+public:
+  Receive(Buffer buffer, const Envelope &envelope);
+  /// Receives a message that a probe has taken. Null stands for one from HPCM_PROC_NULL.
+  Receive(Buffer buffer, Ref<Group> group, std::unique_ptr<Arrival> arrival);
+
+  void accept(const transport::Header &header, const transport::Payload &payload);
+  void accept(std::unique_ptr<Arrival> arrival);
+  /// Does nothing if a message has already matched.
+  void cancel();
+
+  Pattern pattern;
+  Receive *next = nullptr;
+
+private:
+  void transferred() noexcept override;
+
+  Buffer buffer;
+  Ref<Group> group;
+  /// Where the data lands when it cannot go straight into the buffer.
+  Bytes landing;
+};
+
+} // namespace hpcm::comm
+
+#endif

@@ -1,0 +1,7 @@
+add_library(hpcm_launcher STATIC
+  line_merger.cpp local_job.cpp options.cpp placement.cpp process_group.cpp rendezvous.cpp)
+target_link_libraries(hpcm_launcher PUBLIC hpcm_bootstrap)
+
+hpcm_add_tool(hpcm-run ../../tools/hpcm-run/main.cpp)
+target_link_libraries(hpcm-run PRIVATE hpcm_launcher)
+target_compile_definitions(hpcm-run PRIVATE HPCM_RELEASE="${PROJECT_VERSION}")

@@ -1,0 +1,179 @@
+#include "launcher/options.h"
+
+#include "bootstrap/job.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <sstream>
+
+namespace hpcm::launcher {
+
+const char *const usage = R"(Usage: hpcm-run -n N [OPTIONS] PROGRAM [ARGUMENTS]
+
+Runs N ranks of a migrated program.
+
+  -n, -np N         the number of ranks
+  -x NAME[=VALUE]   set a variable for the ranks, which inherit all others
+  --on local        where to run; only this host is available
+  --bind-to none    let every rank use every core, in place of its own share
+  --wdir FOLDER     start the ranks in FOLDER
+  -h, --help        print this text
+  -V, --version     print the version
+
+Options of mpirun that change nothing here, such as --oversubscribe, are accepted.
+
+Exit status: 0 if every rank succeeded, else that of the first to fail (128 + N
+for signal N); 2 for a wrong command line; 126 or 127 if PROGRAM cannot be run.
+)";
+
+namespace {
+
+constexpr int mostRanks = 4096;
+
+int parseRanks(const std::string &option, const std::string &text) {
+  int value = 0;
+  const char *end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || value < 1 || value > mostRanks)
+    throw LaunchError(option + " needs a number from 1 to " + std::to_string(mostRanks) +
+                      ", not '" + text + "'");
+  return value;
+}
+
+void requireLocalEngine(const std::string &engine) {
+  if (engine == "ray" || engine == "slurm" || engine == "kubernetes")
+    throw LaunchError("--on " + engine + " is not available in this version; only --on local is");
+  if (engine != "local")
+    throw LaunchError("unknown engine '" + engine + "'; only --on local is available");
+}
+
+void requireLocalHosts(const std::string &list) {
+  std::istringstream entries(list);
+  for (std::string entry; std::getline(entries, entry, ',');) {
+    const std::string host = entry.substr(0, entry.find(':'));
+    if (host != "localhost" && host != "127.0.0.1" && host != bootstrap::hostName())
+      throw LaunchError("cannot start ranks on '" + host + "': only this host is available");
+  }
+}
+
+class Parser {
+public:
+  explicit Parser(const std::vector<std::string> &words) : next(words.begin()), end(words.end()) {}
+
+  Options parse() {
+    while (next != end && next->starts_with('-') && options.action == Options::Action::Run) {
+      option = *next++;
+      if (option == "--")
+        break;
+      readOption();
+    }
+    options.command.assign(next, end);
+    if (options.action == Options::Action::Run)
+      check();
+    return options;
+  }
+
+private:
+  /// mpirun takes one dash or two before any option.
+  bool is(std::initializer_list<std::string_view> names) const {
+    const std::string_view name = std::string_view(option).substr(option[1] == '-' ? 2 : 1);
+    return std::ranges::find(names, name) != names.end();
+  }
+
+  std::string value() {
+    if (attached)
+      return *std::exchange(attached, std::nullopt);
+    if (next == end)
+      throw LaunchError(option + " needs a value");
+    return *next++;
+  }
+
+  void splitAttachedValue() {
+    if (const size_t equals = option.find('='); equals != std::string::npos) {
+      attached = option.substr(equals + 1);
+      option.resize(equals);
+    } else if (option.size() > 2 && option.starts_with("-n") && std::isdigit(option[2])) {
+      attached = option.substr(2);
+      option.resize(2);
+    }
+  }
+
+  void setVariable(const std::string &name, const std::string &setting) {
+    if (name.empty() || name.find('=') != std::string::npos)
+      throw LaunchError(option + " needs the name of a variable");
+    options.environment.emplace_back(name, setting);
+  }
+
+  void readOption() {
+    splitAttachedValue();
+    if (is({"h", "help"})) {
+      options.action = Options::Action::Help;
+    } else if (is({"V", "version"})) {
+      options.action = Options::Action::Version;
+    } else if (is({"n", "np", "c"})) {
+      options.ranks = parseRanks(option, value());
+    } else if (is({"N", "ppn", "npernode"})) {
+      ranksPerHost = parseRanks(option, value());
+    } else if (is({"x"})) {
+      const std::string text = value();
+      if (const size_t equals = text.find('='); equals != std::string::npos)
+        setVariable(text.substr(0, equals), text.substr(equals + 1));
+    } else if (is({"env", "genv"})) {
+      const std::string name = value();
+      if (const size_t equals = name.find('='); equals != std::string::npos)
+        setVariable(name.substr(0, equals), name.substr(equals + 1));
+      else
+        setVariable(name, value());
+    } else if (is({"on"})) {
+      requireLocalEngine(value());
+    } else if (is({"bind-to"})) {
+      options.bind = value() != "none";
+    } else if (is({"wdir", "wd"})) {
+      options.folder = value();
+    } else if (is({"H", "host", "hosts"})) {
+      requireLocalHosts(value());
+    } else if (is({"f", "hostfile", "machinefile"})) {
+      throw LaunchError(option + " is not supported: only this host is available");
+    } else if (is({"mca", "gmca"})) {
+      value();
+      value();
+    } else if (is({"map-by", "rank-by"})) {
+      value();
+    } else if (!is({"oversubscribe", "allow-run-as-root", "use-hwthread-cpus", "envall", "genvall",
+                    "q", "quiet"})) {
+      throw LaunchError("unknown option '" + option + "'; see hpcm-run --help");
+    }
+    if (attached)
+      throw LaunchError(option + " takes no value");
+  }
+
+  void check() {
+    if (options.command.empty())
+      throw LaunchError("no program to run; see hpcm-run --help");
+    if (options.ranks == 0)
+      options.ranks = ranksPerHost;
+    if (options.ranks == 0)
+      throw LaunchError("give the number of ranks with -n");
+    if (ranksPerHost != 0 && ranksPerHost < options.ranks)
+      throw LaunchError("that many ranks a host needs several hosts: only this one is available");
+    if (std::ranges::find(options.command, ":") != options.command.end())
+      throw LaunchError("several programs in one job (':') are not supported; run a script that "
+                        "chooses by HPCM_RANK");
+  }
+
+  std::vector<std::string>::const_iterator next;
+  std::vector<std::string>::const_iterator end;
+  std::string option;
+  std::optional<std::string> attached;
+  int ranksPerHost = 0;
+  Options options;
+};
+
+} // namespace
+
+Options parseOptions(const std::vector<std::string> &arguments) {
+  return Parser(arguments).parse();
+}
+
+} // namespace hpcm::launcher

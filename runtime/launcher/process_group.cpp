@@ -1,0 +1,165 @@
+#include "launcher/process_group.h"
+
+#include "bootstrap/wire.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+namespace hpcm::launcher {
+namespace {
+
+int checked(int result) {
+  if (result < 0)
+    throw LaunchError(std::string("cannot start the ranks: ") + std::strerror(errno), 1);
+  return result;
+}
+
+/// The reading end, then the writing end.
+std::pair<Descriptor, Descriptor> makePipe() {
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::pair<Descriptor, Descriptor> makeSockets() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+[[noreturn]] void standGuard(int lifeline) {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, nullptr);
+  if (setpgid(0, 0) != 0)
+    _exit(1);
+  prctl(PR_SET_NAME, "hpcm-guard");
+  char nothing = 0;
+  while (read(lifeline, &nothing, 1) < 0 && errno == EINTR)
+    continue;
+  kill(0, SIGKILL);
+  _exit(0);
+}
+
+/// The ranks are a background group, which a controlling terminal would stop when rank 0 reads.
+void leaveTerminal() {
+  const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  if (terminal)
+    ioctl(terminal.get(), TIOCNOTTY);
+}
+
+void bindTo(const Processors &share) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const int processor : share)
+    CPU_SET(processor, &set);
+  // Where this is refused, the rank still runs correctly.
+  sched_setaffinity(0, sizeof set, &set);
+}
+
+/// Returns only on failure, with errno set. Like mpirun, it also looks in the current folder.
+void execute(std::vector<std::string> command) {
+  std::vector<char *> words;
+  words.reserve(command.size() + 1);
+  for (std::string &word : command)
+    words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  if (errno == ENOENT)
+    execv(words[0], words.data());
+}
+
+} // namespace
+
+ProcessGroup::ProcessGroup(const Options &options, const sigset_t &signalMask)
+    : options(options), signalMask(signalMask) {
+  const std::vector<Processors> cores = usableCores();
+  shares = shareCores(cores, options.ranks);
+  int processors = 0;
+  for (const Processors &core : cores)
+    processors += static_cast<int>(core.size());
+  crowded = options.ranks > processors;
+
+  auto [guardEnd, ourEnd] = makePipe();
+  guard = checked(fork());
+  if (guard == 0) {
+    ourEnd.close();
+    standGuard(guardEnd.get());
+  }
+  setpgid(guard, guard);
+  lifeline = std::move(ourEnd);
+}
+
+ProcessGroup::~ProcessGroup() {
+  signal(SIGKILL);
+  waitpid(guard, nullptr, 0);
+}
+
+void ProcessGroup::signal(int number) const { kill(-guard, number); }
+
+RankProcess ProcessGroup::start(int rank) {
+  auto [output, rankOutput] = makePipe();
+  auto [errors, rankErrors] = makePipe();
+  auto [socket, rankSocket] = makeSockets();
+  // Closed by a successful exec; otherwise it carries errno.
+  auto [outcome, rankOutcome] = makePipe();
+
+  const pid_t id = checked(fork());
+  if (id == 0) {
+    becomeRank(rank, rankOutput.get(), rankErrors.get(), rankSocket.get());
+    const int error = errno;
+    _exit(write(rankOutcome.get(), &error, sizeof error) < 0 ? 126 : 127);
+  }
+  rankOutcome.close();
+  if (int error = 0; read(outcome.get(), &error, sizeof error) > 0)
+    throw LaunchError("cannot run '" + options.command[0] + "': " + std::strerror(error),
+                      error == ENOENT ? 127 : 126);
+  fcntl(output.get(), F_SETFL, O_NONBLOCK);
+  fcntl(errors.get(), F_SETFL, O_NONBLOCK);
+  return {id, std::move(output), std::move(errors), std::move(socket)};
+}
+
+void ProcessGroup::becomeRank(int rank, int output, int errors, int socket) const {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (setpgid(0, guard) != 0)
+    return;
+  leaveTerminal();
+  if (options.bind)
+    bindTo(shares[rank]);
+  if (rank != 0)
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(errors, STDERR_FILENO);
+  fcntl(socket, F_SETFD, 0);
+  setEnvironment(rank, socket);
+  sigprocmask(SIG_SETMASK, &signalMask, nullptr);
+  execute(options.command);
+}
+
+void ProcessGroup::setEnvironment(int rank, int socket) const {
+  for (const auto &[name, value] : options.environment)
+    setenv(name.c_str(), value.c_str(), 1);
+  const auto set = [](std::initializer_list<const char *> names, int value) {
+    for (const char *name : names)
+      setenv(name, std::to_string(value).c_str(), 1);
+  };
+  // Legacy codes choose their GPU by their home MPI's variables, before they initialize it.
+  set({bootstrap::rankVariable, bootstrap::localRankVariable, "OMPI_COMM_WORLD_LOCAL_RANK",
+       "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"},
+      rank);
+  set({bootstrap::sizeVariable, bootstrap::localSizeVariable, "OMPI_COMM_WORLD_LOCAL_SIZE",
+       "MV2_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"},
+      options.ranks);
+  set({bootstrap::socketVariable}, socket);
+  set({bootstrap::crowdedVariable}, crowded ? 1 : 0);
+}
+
+} // namespace hpcm::launcher

@@ -1,0 +1,48 @@
+// Starts ranks on this host, and makes sure that none outlives the launcher.
+#ifndef HPCM_LAUNCHER_PROCESS_GROUP_H
+#define HPCM_LAUNCHER_PROCESS_GROUP_H
+
+#include "launcher/descriptor.h"
+#include "launcher/options.h"
+#include "launcher/placement.h"
+
+#include <csignal>
+
+namespace hpcm::launcher {
+
+struct RankProcess {
+  /// 0 once the process has been reaped.
+  pid_t id = 0;
+  Descriptor output;
+  Descriptor errors;
+  Descriptor socket;
+};
+
+/// The ranks, and whatever they start, share one process group. Its leader is a guard that kills
+/// the group when the launcher goes, however that happens.
+class ProcessGroup {
+public:
+  /// Ranks start with `signalMask` in place of the launcher's.
+  ProcessGroup(const Options &options, const sigset_t &signalMask);
+  ProcessGroup(const ProcessGroup &) = delete;
+  ~ProcessGroup();
+
+  /// Throws LaunchError if the program cannot be run.
+  RankProcess start(int rank);
+  void signal(int number) const;
+
+private:
+  void setEnvironment(int rank, int socket) const;
+  void becomeRank(int rank, int output, int errors, int socket) const;
+
+  const Options &options;
+  sigset_t signalMask;
+  std::vector<Processors> shares;
+  bool crowded = false;
+  pid_t guard = 0;
+  Descriptor lifeline;
+};
+
+} // namespace hpcm::launcher
+
+#endif
