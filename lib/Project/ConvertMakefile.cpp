@@ -179,12 +179,30 @@ private:
     }
   }
 
+  /// Adds the values of the variables that `text` names, and of those that they name.
+  void appendValues(StringRef text, std::string &values, std::set<StringRef> &seen) const {
+    values += (text + " ").str();
+    llvm::SmallVector<StringRef> words;
+    llvm::SplitString(text, words, " \t\r\n,:(){}$");
+    for (StringRef word : words)
+      if (seen.insert(word).second)
+        for (const MakeLine *assignment : family.assignmentsOf(word))
+          appendValues(assignment->value, values, seen);
+  }
+
+  /// Whether something seems to be wanted that only one of make's own rules can make.
   bool usesBuiltInRule(Language language) const {
-    std::string withRecipe, withoutRecipe;
-    for (const MakeLine *line : family.lines())
-      if (line->kind == Kind::Rule)
-        (line->hasRecipe ? withRecipe : withoutRecipe) +=
-            (line->name + ":" + line->value + " ").str();
+    std::string withRecipe, withoutRecipe, wanted;
+    std::set<StringRef> seen;
+    for (const MakeLine *line : family.lines()) {
+      if (line->kind == Kind::Recipe)
+        withRecipe += line->value;
+      if (line->kind != Kind::Rule)
+        continue;
+      (line->hasRecipe ? withRecipe : withoutRecipe) +=
+          (line->name + ":" + line->value + " ").str();
+      appendValues(line->value, wanted, seen);
+    }
     // The built-in rule that links `app` from `app.o` runs $(CC).
     static const llvm::Regex linked("(^| )([A-Za-z0-9_-]+):([^:]* )?\\2\\.o");
     if (language == Language::C && linked.match(withoutRecipe))
@@ -192,18 +210,14 @@ private:
     auto facts = folders.find(fs::path(makefile.path).parent_path());
     if (facts == folders.end())
       return false;
-    std::string recipes = withRecipe;
-    for (const MakeLine *line : family.lines())
-      if (line->kind == Kind::Recipe)
-        recipes += line->value;
-    StringRef text = makefile.text;
+    auto has = [](StringRef text, const std::string &piece) { return text.contains(piece); };
     return llvm::any_of(facts->second.sources, [&](const std::string &source) {
       std::string ending = fs::path(source).extension(), stem = fs::path(source).stem();
-      bool hasRule = StringRef(recipes).contains(source) ||
-                     StringRef(recipes).contains(stem + ".o:") ||
-                     StringRef(withRecipe).contains("%" + ending) ||
-                     StringRef(withRecipe).contains(ending + ".o:");
-      bool isWanted = text.contains(".o") || StringRef(withoutRecipe).contains(stem);
+      bool hasRule = has(withRecipe, source) || has(withRecipe, stem + ".o:") ||
+                     has(withRecipe, "%" + ending + " ") || has(withRecipe, ending + ".o:");
+      bool isListed = has(wanted, source) || has(wanted, "*" + ending);
+      bool isWanted = has(wanted, stem + ".o") || (isListed && has(wanted, ".o")) ||
+                      (seen.contains(stem) && !has(withRecipe, stem + ":"));
       return languageOfEnding(source) == language && isWanted && !hasRule;
     });
   }

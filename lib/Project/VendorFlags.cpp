@@ -51,7 +51,7 @@ bool namesVendorFolder(StringRef folder, const MakefileFamily &family, StringRef
 
   StringRef tail = folder.substr(reference->whole.size());
   llvm::ArrayRef<const MakeLine *> assignments = family.assignmentsOf(reference->name);
-  if (isVendorVariable(reference->name) && standardTail.match(tail))
+  if (isVendorVariable(reference->name) && standardTail.match(("/" + tail).str()))
     return llvm::none_of(assignments, [&](const MakeLine *assignment) {
       StringRef value = unquote(assignment->value.trim());
       return ownFolder.match(value) || splitMakeWords(value).size() > 1 ||
