@@ -6,3 +6,7 @@ add_subdirectory(runtime)
 
 include(cmake/Compiler.cmake)
 add_subdirectory(lib)
+
+if(HPCM_TESTS)
+  add_subdirectory(test/unit)
+endif()

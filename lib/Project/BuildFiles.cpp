@@ -73,6 +73,24 @@ void reportOtherBuilds(const SourceTree &tree, bool hasConvertedMakefile,
   }
 }
 
+/// Reports the paths that will not lead to the migrated files from the output folder.
+void reportPathsOutside(const Makefile &makefile, const SourceTree &tree,
+                        Diagnostics &diagnostics) {
+  for (StringRef word : makefile.outsideIncludes)
+    diagnostics.add({placeOf(makefile.path, makefile.text, word.data() - makefile.text.data()),
+                     Severity::Warning, "makefile-outside-tree",
+                     ("'" + word + "' is outside the tree, so it is neither copied nor " +
+                      "converted; migrate a folder that holds both files")
+                         .str()});
+  for (const MakeLine &line : makefile.lines)
+    if (size_t at = findFolder(line.value, tree.root); at != StringRef::npos)
+      diagnostics.add(
+          {placeOf(makefile.path, makefile.text, line.value.data() - makefile.text.data() + at),
+           Severity::Warning, "makefile-names-source",
+           "this absolute path leads to the original tree, not to the migrated one; make it "
+           "relative"});
+}
+
 void reportFortran(const SourceTree &tree, Diagnostics &diagnostics) {
   static const Regex ending("\\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)$", Regex::IgnoreCase);
   static const Regex use("^[ \t0-9#]*(use +mpi(_f08)?([ ,\r]|$)|include *['\"<]mpif\\.h)|"
@@ -97,12 +115,7 @@ llvm::Expected<FileContents> convertBuildFiles(const SourceTree &tree, Diagnosti
       hasConvertedMakefile |= converted.usesWrappers;
       if (converted.text != makefile.text)
         contents[path] = std::move(converted.text);
-      for (StringRef word : makefile.outsideIncludes)
-        diagnostics.add({placeOf(path, makefile.text, word.data() - makefile.text.data()),
-                         Severity::Warning, "makefile-outside-tree",
-                         ("'" + word + "' is outside the tree, so it is neither copied nor " +
-                          "converted; migrate a folder that holds both files")
-                             .str()});
+      reportPathsOutside(makefile, tree, diagnostics);
     }
     reportOtherBuilds(tree, hasConvertedMakefile, diagnostics);
     reportFortran(tree, diagnostics);

@@ -1,7 +1,7 @@
 hpcm_add_library(hpcmProject
   Files.cpp ScanTree.cpp SourceText.cpp ToolNames.cpp
   CompilationDatabase.cpp CompileCommands.cpp GuessedCommands.cpp MakeRecording.cpp ParseFlags.cpp
-  Subprocess.cpp
+  ScratchCopy.cpp Subprocess.cpp
   BuildFiles.cpp ConvertMakefile.cpp Makefile.cpp MakefileFamily.cpp VendorFlags.cpp
   Manifest.cpp WriteTree.cpp
   LINK hpcmReport)

@@ -23,6 +23,20 @@ void keepTreeFiles(CompileCommands &commands, const SourceTree &tree, Diagnostic
   });
 }
 
+/// The user's relative include folders start from where the user is, if they are there.
+std::vector<std::string> withAbsoluteFolders(std::vector<std::string> flags) {
+  llvm::StringRef previous;
+  for (std::string &flag : flags) {
+    bool isSeparate = llvm::is_contained({"-I", "-isystem", "-iquote", "-idirafter"}, previous);
+    size_t start = isSeparate ? 0 : 2;
+    std::error_code ignored;
+    if ((isSeparate || flag.starts_with("-I")) && fs::is_directory(flag.substr(start), ignored))
+      flag = flag.substr(0, start) + resolve(flag.substr(start)).string();
+    previous = flag;
+  }
+  return flags;
+}
+
 CompileCommands search(const SourceTree &tree, llvm::StringRef databaseFolder,
                        Diagnostics &diagnostics) {
   fs::path database = resolve(databaseFolder.empty() ? tree.root : databaseFolder.str());
@@ -56,17 +70,7 @@ llvm::Expected<CompileCommands> findCompileCommands(const SourceTree &tree,
                                                     Diagnostics &diagnostics) {
   return catchFailures<llvm::Expected<CompileCommands>>([&] {
     CompileCommands commands = search(tree, databaseFolder, diagnostics);
-    // The user's relative paths start from where the user is, not from where the build runs.
-    std::vector<std::string> flags = extraFlags.vec();
-    for (size_t i = 0; i < flags.size(); ++i) {
-      if (llvm::is_contained({"-I", "-isystem", "-iquote", "-idirafter"},
-                             llvm::StringRef(flags[i])) &&
-          i + 1 < flags.size() && fs::exists(resolve(flags[i + 1] + "/")))
-        flags[i + 1] = resolve(flags[i + 1] + "/");
-      else if (flags[i].size() > 2 && flags[i].starts_with("-I") &&
-               fs::exists(resolve(flags[i].substr(2))))
-        flags[i] = "-I" + resolve(flags[i].substr(2)).string();
-    }
+    std::vector<std::string> flags = withAbsoluteFolders(extraFlags.vec());
     for (CompileCommand &command : commands)
       for (const std::string &flag : flags)
         if (!flag.starts_with("-std=") ||

@@ -165,7 +165,7 @@ private:
       auto isMerged = [&](const auto &other) {
         return other.second.replacement() == tool->replacement();
       };
-      auto isTested = [&](const auto &other) { return other.first.ends_with(word); };
+      auto isTested = [&](const auto &other) { return toolName(other.first) == word; };
       bool looksForFile = tool->origin == Tool::Origin::Vendor && condition.contains("wildcard");
       if (!looksForFile && tools.contains(word) && llvm::count_if(tools, isMerged) == 1)
         edits.replace(word, tool->replacement());

@@ -24,7 +24,7 @@ struct ConvertedMakefile {
 ConvertedMakefile convertMakefile(const Makefile &makefile, const FolderFactsMap &folders,
                                   llvm::StringRef root, Diagnostics &diagnostics);
 
-/// The text with each tool that is named by a path or version named by `plainName` instead.
+/// The text with every tool that it runs, however it is spelled, replaced by its `plainName`.
 std::string renameTools(const Makefile &makefile,
                         llvm::function_ref<std::string(llvm::StringRef, Tool)> plainName);
 

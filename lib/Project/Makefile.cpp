@@ -224,6 +224,17 @@ std::vector<MakeReference> findReferences(StringRef text) {
   return references;
 }
 
+size_t findFolder(StringRef text, StringRef folder) {
+  for (size_t at = text.find(folder); at != none; at = text.find(folder, at + 1)) {
+    StringRef before = text.take_front(at), after = text.substr(at + folder.size());
+    if ((after.empty() || StringRef("/ \t\r\n\"':;)").contains(after[0])) &&
+        (before.empty() || before.ends_with("-I") || before.ends_with("-L") ||
+         StringRef(" \t\n\"'=:,(").contains(before.back())))
+      return at;
+  }
+  return none;
+}
+
 StringRef unquote(StringRef word) {
   bool isQuoted = word.size() >= 2 && (word[0] == '"' || word[0] == '\'') && word.back() == word[0];
   return isQuoted ? word.drop_front().drop_back() : word;

@@ -49,6 +49,9 @@ std::vector<MakeReference> findReferences(llvm::StringRef text);
 /// The reference that `text` starts with.
 std::optional<MakeReference> leadingReference(llvm::StringRef text);
 
+/// Where `text` first names the absolute `folder` or a path in it, or `npos`.
+size_t findFolder(llvm::StringRef text, llvm::StringRef folder);
+
 /// Drops a pair of quotes around `word`.
 llvm::StringRef unquote(llvm::StringRef word);
 

@@ -71,7 +71,8 @@ private:
   /// A reference in the name matches any text, so `$(TOP)/arch/$(SITE).mk` finds every site's file.
   std::vector<std::string> filesNamed(StringRef word, const fs::path &folder) const {
     std::string pattern = word.str();
-    for (const MakeReference &reference : llvm::reverse(findReferences(word)))
+    std::vector<MakeReference> references = findReferences(word);
+    for (const MakeReference &reference : llvm::reverse(references))
       pattern.replace(reference.whole.data() - word.data(), reference.whole.size(), "*");
     if (!StringRef(pattern).contains('*')) {
       auto path = pathWithin(tree.root, resolve(tree.root / folder / pattern));

@@ -27,6 +27,9 @@ void confineWrites(const char *folder) {
   writes.handled_access_fs = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR |
                              LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_DIR |
                              LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_MAKE_SYM;
+  // Otherwise no file could be moved or linked from one folder to another.
+  if (syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION) >= 2)
+    writes.handled_access_fs |= LANDLOCK_ACCESS_FS_REFER;
   long rules = syscall(SYS_landlock_create_ruleset, &writes, sizeof writes, 0);
   if (rules < 0)
     return;

@@ -13,6 +13,8 @@ StringRef Tool::replacement() const {
   return role == Role::CCompiler ? "hpcm-cc" : "hpcm-c++";
 }
 
+StringRef toolName(StringRef command) { return command.substr(command.find_last_of("/)}") + 1); }
+
 std::optional<Tool> findTool(StringRef command) {
   using enum Tool::Role;
   using enum Tool::Origin;
@@ -39,7 +41,7 @@ std::optional<Tool> findTool(StringRef command) {
       {names("hpcm-c\\+\\+"), {CxxCompiler, Ours}},
       {names("hpcm-run"), {Launcher, Ours}},
   };
-  StringRef name = command.substr(command.find_last_of("/)}") + 1);
+  StringRef name = toolName(command);
   if (name.empty() || command.starts_with("-"))
     return std::nullopt;
   for (const auto &[pattern, tool] : tools)

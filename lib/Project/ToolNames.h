@@ -24,7 +24,10 @@ struct Tool {
   llvm::StringRef replacement() const;
 };
 
-/// Knows `command` by its last path component, with any version or flavour: /opt/bin/mpicc.mpich.
+/// `command` without the folder or the reference that leads to it.
+llvm::StringRef toolName(llvm::StringRef command);
+
+/// Knows `command` by its name, with any version or flavour: /opt/bin/mpicc.mpich.
 std::optional<Tool> findTool(llvm::StringRef command);
 
 /// Whether `command` only runs the command that follows it, as ccache and time do.

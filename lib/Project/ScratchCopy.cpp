@@ -1,0 +1,207 @@
+#include "ScratchCopy.h"
+
+#include "ConvertMakefile.h"
+#include "SourceText.h"
+#include "Subprocess.h"
+
+#include "command_line/command_line.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <unistd.h>
+
+namespace hpcm {
+
+using llvm::StringRef;
+
+namespace {
+
+constexpr std::chrono::seconds timeLimit{120};
+/// Larger files are data, which no build reads to decide how it compiles.
+constexpr uintmax_t maxCopiedBytes = 16 << 20;
+
+/// Stands in for a compiler. It leaves empty objects so that the build goes on, and never a
+/// program, which a later recipe might run or install.
+constexpr StringRef recorderScript = R"script(#!/bin/sh
+printf '%s\0' "$(($# + 2))" "$(pwd -P)" "${0##*/}" "$@" >>"$HPCM_SCRATCH/commands/$$"
+compiles= output= object= previous=
+for argument; do
+  case $previous in -o | --output-file) output=$argument ;; esac
+  case $argument in
+  -c | -dc | --compile | --device-c) compiles=yes ;;
+  *.c | *.cc | *.cpp | *.cxx | *.C | *.cu) name=${argument##*/} && object=${name%.*}.o ;;
+  esac
+  previous=$argument
+done
+output=${output:-$object}
+[ -n "$compiles" ] && [ -n "$output" ] || exit 0
+case $(realpath -m -- "$output") in "$HPCM_SCRATCH"/*) : >"$output" ;; esac
+)script";
+
+} // namespace
+
+ScratchCopy::ScratchCopy(const SourceTree &tree)
+    : tree(tree), scratch(std::make_shared<TemporaryFolder>()), mirror(scratch->path() / "tree"),
+      copy(mirror / fs::path(tree.root).relative_path()) {
+  for (const char *folder : {"bin", "commands", "tmp"})
+    fs::create_directory(scratch->path() / folder);
+  for (const char *name :
+       {"cc", "gcc", "clang", "c++", "g++", "clang++", "mpicc", "mpicxx", "mpic++", "mpiCC", "nvcc",
+        "hpcm-cc", "hpcm-c++", "gfortran", "mpif77", "mpif90", "mpifort"})
+    addCommand(name, recorderScript);
+  for (const char *name : {"mpirun", "mpiexec", "hpcm-run", "srun", "sbatch"})
+    addCommand(name, "#!/bin/sh\n");
+  for (const char *name : {"ccache", "sccache", "distcc"})
+    addCommand(name, "#!/bin/sh\nexec \"$@\"\n");
+  copyTree();
+}
+
+void ScratchCopy::addCommand(const std::string &name, StringRef script) {
+  if (fs::path file = scratch->path() / "bin" / name; !fs::exists(file))
+    createFile(file, script, fs::perms::owner_all);
+}
+
+std::string ScratchCopy::standIn(StringRef command, Tool tool) {
+  std::string name = toolName(command).str();
+  addCommand(name, tool.role == Tool::Role::Launcher ? "#!/bin/sh\n" : recorderScript);
+  return name;
+}
+
+std::string ScratchCopy::redirect(StringRef text) const {
+  std::string result;
+  for (size_t at = 0; (at = findFolder(text, tree.root)) != StringRef::npos;) {
+    result += text.take_front(at).str() + copy.string();
+    text = text.substr(at + tree.root.size());
+  }
+  return result + text.str();
+}
+
+void ScratchCopy::copyTree() {
+  Makefiles makefiles = loadMakefiles(tree);
+  fs::create_directories(copy);
+  for (const TreeFile &file : tree.files) {
+    fs::path from = fs::path(tree.root) / file.path, to = copy / file.path;
+    fs::file_status status = fs::symlink_status(from);
+    if (fs::is_directory(status)) {
+      fs::create_directory(to);
+    } else if (fs::is_symlink(status)) {
+      fs::create_symlink(linkTargetForCopy(tree, file.path), to);
+    } else {
+      std::string text;
+      if (auto makefile = makefiles.find(file.path); makefile != makefiles.end())
+        text =
+            redirect(renameTools(makefile->second, std::bind_front(&ScratchCopy::standIn, this)));
+      else if (file.kind == FileKind::Source || fs::file_size(from) <= maxCopiedBytes)
+        text = readFile(from);
+      createFile(to, text, status.permissions() | fs::perms::owner_write);
+      fs::last_write_time(to, fs::last_write_time(from));
+    }
+  }
+}
+
+std::vector<std::string> ScratchCopy::environmentIn(const fs::path &folder) {
+  const char *searchPath = std::getenv("PATH");
+  std::vector<std::string> environment = {
+      "PATH=" + (scratch->path() / "bin:").string() + (searchPath ? searchPath : "/usr/bin:/bin"),
+      "PWD=" + folder.string(), "TMPDIR=" + (scratch->path() / "tmp").string(),
+      "HPCM_SCRATCH=" + scratch->path().string()};
+  for (char **variable = environ; *variable; ++variable) {
+    auto [name, value] = StringRef(*variable).split('=');
+    // The options of a make that runs us, such as -n or -j, are not meant for this one.
+    if (llvm::is_contained({"PATH", "PWD", "TMPDIR", "HPCM_SCRATCH", "MAKEFLAGS", "MFLAGS",
+                            "GNUMAKEFLAGS", "MAKELEVEL"},
+                           name))
+      continue;
+    bool namesCompiler = name.ends_with("CC") || name.ends_with("CXX");
+    std::optional<Tool> tool = namesCompiler ? findTool(value) : std::nullopt;
+    environment.push_back(name.str() + "=" + (tool ? standIn(value, *tool) : redirect(value)));
+  }
+  return environment;
+}
+
+std::vector<Invocation> ScratchCopy::takeInvocations() const {
+  std::vector<Invocation> invocations;
+  for (const fs::directory_entry &log : fs::directory_iterator(scratch->path() / "commands")) {
+    std::string text = readFile(log);
+    llvm::SmallVector<StringRef> fields;
+    StringRef(text).split(fields, '\0');
+    size_t count = 0;
+    for (llvm::ArrayRef rest(fields);
+         !rest.empty() && llvm::to_integer(rest[0], count) && count >= 2 && count < rest.size();
+         rest = rest.drop_front(count + 1))
+      invocations.push_back({rest[1].str(), {rest.begin() + 2, rest.begin() + count + 1}});
+    fs::remove(log);
+  }
+  return invocations;
+}
+
+ScratchCopy::Run ScratchCopy::run(std::vector<std::string> arguments, const fs::path &folder) {
+  fs::path errors = scratch->path() / "errors";
+  bool ended = runToEnd(
+      {std::move(arguments), environmentIn(folder), folder, errors, scratch->path(), timeLimit});
+  return {takeInvocations(), !ended, StringRef(readFile(errors, 200)).split('\n').first.str()};
+}
+
+fs::path ScratchCopy::toOriginal(const fs::path &path) const {
+  std::optional<std::string> rest = pathWithin(mirror, path);
+  return rest ? resolve("/" + *rest) : path;
+}
+
+fs::path ScratchCopy::originalOf(const fs::path &file) const {
+  fs::path original = toOriginal(file);
+  std::error_code ignored;
+  if (fs::exists(original, ignored) || !fs::is_regular_file(file, ignored))
+    return original;
+  std::string text = readFile(file);
+  for (const TreeFile &candidate : tree.files)
+    if (candidate.kind == FileKind::Source &&
+        StringRef("/" + candidate.path).ends_with("/" + file.filename().string()) &&
+        readFile(fs::path(tree.root) / candidate.path) == text)
+      return fs::path(tree.root) / candidate.path;
+  return {};
+}
+
+std::set<fs::path> ScratchCopy::findGeneratedHeaders() const {
+  std::set<fs::path> folders;
+  for (const fs::directory_entry &entry :
+       fs::recursive_directory_iterator(mirror, fs::directory_options::skip_permission_denied)) {
+    fs::path path = entry.path(), ending = path.extension();
+    std::error_code ignored;
+    if ((isHeader(path.native()) || ending == ".inc" || ending == ".def") &&
+        !fs::exists(toOriginal(path.parent_path()) / path.filename(), ignored))
+      while ((path = path.parent_path()) != mirror)
+        folders.insert(path);
+  }
+  return folders;
+}
+
+void ScratchCopy::addGeneratedHeaders(CompileCommands &commands) {
+  std::set<fs::path> folders = findGeneratedHeaders();
+  if (folders.empty())
+    return;
+  for (CompileCommand &command : commands) {
+    std::vector<std::string> added;
+    std::set<std::pair<std::string, fs::path>> searched;
+    auto search = [&](const std::string &option, const fs::path &folder) {
+      fs::path inCopy = resolve(mirror / folder.relative_path());
+      if (folders.contains(inCopy) && searched.emplace(option, inCopy).second)
+        added.insert(added.end(), {option, inCopy});
+    };
+    search("-iquote", fs::path(command.file).parent_path());
+    search("-iquote", command.directory);
+    for (auto &[name, value] : command_line::parse(command.flags).preprocessorFlags)
+      if (name == "-I" || name == "-iquote" || name == "-isystem")
+        search(name, value);
+    llvm::append_range(command.flags, added);
+    command.generatedHeaders = scratch;
+  }
+  // A generated header must include the user's files, not our copies of them.
+  for (const TreeFile &file : tree.files) {
+    std::error_code ignored;
+    if (file.kind == FileKind::Source && resolve(copy / file.path) == copy / file.path &&
+        fs::remove(copy / file.path, ignored))
+      fs::create_symlink(fs::path(tree.root) / file.path, copy / file.path);
+  }
+}
+
+} // namespace hpcm
