@@ -33,3 +33,7 @@ add_subdirectory(device)
 # Compiler wrappers
 add_subdirectory(command_line)
 add_subdirectory(wrapper)
+if(HPCM_TESTS)
+  add_subdirectory(test/device)
+  add_subdirectory(test/wrapper)
+endif()

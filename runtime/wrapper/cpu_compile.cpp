@@ -52,10 +52,13 @@ Words codeFlags(const Build &build, bool isClang) {
   return flags;
 }
 
-void removeIncludeLines(const std::string &path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  if (!(std::ofstream(path, std::ios::binary) << withoutIncludeLines(text.str()) << std::flush))
+void makeCompilable(const std::string &path, bool isClang) {
+  std::ostringstream original;
+  original << std::ifstream(path, std::ios::binary).rdbuf();
+  std::string text = withoutIncludeLines(original.str());
+  if (isClang)
+    text = withClangLambdaAttributes(std::move(text));
+  if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
     refuse("cannot write '" + path + "'");
 }
 
@@ -99,7 +102,7 @@ void compileForCpu(const Build &build, const Unit &unit) {
                      "hpc-migrate gave no loops (status " + std::to_string(status) + ")");
       lowered = whole;
     }
-    removeIncludeLines(lowered);
+    makeCompilable(lowered, isClang);
   }
   build.runner.run(host + standardFlag(build.line.standard) + unit.outputFlags() + Words{lowered});
 }

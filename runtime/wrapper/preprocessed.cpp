@@ -58,4 +58,12 @@ std::string withoutIncludeLines(std::string text) {
   return text;
 }
 
+std::string withClangLambdaAttributes(std::string text) {
+  constexpr std::string_view gcc = ") mutable __attribute__((always_inline)) ->";
+  constexpr std::string_view clang = ") __attribute__((always_inline)) mutable ->";
+  for (std::size_t place = 0; (place = text.find(gcc, place)) != std::string::npos;)
+    text.replace(place, gcc.size(), clang);
+  return text;
+}
+
 } // namespace hpcm::wrapper

@@ -7,4 +7,8 @@ namespace hpcm::wrapper {
 /// Blanks the #include lines that -dI leaves in preprocessed text, which no compiler takes back.
 std::string withoutIncludeLines(std::string text);
 
+/// GCC takes a lambda's attribute only after `mutable`, and Clang only before it. `hpc-migrate
+/// lower` does not know the host compiler, and writes GCC's order.
+std::string withClangLambdaAttributes(std::string text);
+
 } // namespace hpcm::wrapper

@@ -19,7 +19,7 @@ template <class ByName, class... Stored>
 std::false_type accepts(long);
 
 // Stands for a 0 or NULL that the kernel takes as a pointer.
-struct Null {
+struct Null final {
   explicit Null(long value) {
     if (value != 0)
       fail("a kernel was given an integer for a pointer parameter");
@@ -77,8 +77,8 @@ using Kept = typename std::conditional<std::is_trivially_copyable<Value>::value 
                                            std::is_constructible<Value, Argument &>::value,
                                        Value, Argument &>::type;
 
-// Finds, first to last, the arguments that must be a Null for the call to be well formed. `Type`
-// lists how all are stored, or is void if there is no such choice.
+// Finds the arguments that must be a Null for the call to be well formed. `type` lists them all,
+// or is void if there is no such choice.
 template <class ByName, class Done, class... Rest>
 struct FindNulls;
 template <class ByName, class... Done>
@@ -86,7 +86,7 @@ struct FindNulls<ByName, List<Done...>>
     : std::conditional<decltype(accepts<ByName, Done...>(0))::value, List<Done...>, void> {};
 template <class ByName, class... Done, class Next, class... Rest>
 struct FindNulls<ByName, List<Done...>, Next, Rest...> {
-  using AsItIs = FindNulls<ByName, List<Done..., Kept<Next>>, Rest...>;
+  using AsItIs = FindNulls<ByName, List<Done..., Next>, Rest...>;
   static constexpr bool tryNull =
       std::is_void<typename AsItIs::type>::value &&
       (std::is_same<Next, int>::value || std::is_same<Next, long>::value);
@@ -94,23 +94,24 @@ struct FindNulls<ByName, List<Done...>, Next, Rest...> {
                                          AsItIs>::type::type;
 };
 
-template <class ByName, class Before, class Stored, class After, class = void>
-struct WithConversion {
-  using Type = Stored;
+// How to store an argument, given those before and after it.
+template <class ByName, class Before, class Argument, class After,
+          class Value = typename std::decay<Argument>::type,
+          bool MayConvert = std::is_class<Value>::value && !__is_final(Value)>
+struct Storage {
+  using Type =
+      typename std::conditional<std::is_same<Value, Null>::value, Null, Kept<Argument>>::type;
 };
-template <class ByName, class... Before, class Stored, class... After>
-struct WithConversion<
-    ByName, List<Before...>, Stored, List<After...>,
-    typename std::enable_if<
-        std::is_class<typename std::decay<Stored>::type>::value &&
-        !__is_final(typename std::decay<Stored>::type) && !std::is_same<Stored, Null>::value &&
-        decltype(accepts<ByName, Before...,
-                         ConvertOnce<typename std::remove_reference<Stored>::type>, After...>(
-            0))::value>::type> {
-  using Probe = Unconvertible<typename std::decay<Stored>::type>;
-  using Type = typename std::conditional<
-      decltype(accepts<ByName, Before..., Probe, After...>(0))::value, Stored,
-      ConvertOnce<typename std::remove_reference<const Stored>::type>>::type;
+template <class ByName, class... Before, class Argument, class... After, class Value>
+struct Storage<ByName, List<Before...>, Argument, List<After...>, Value, true> {
+  using Converted = ConvertOnce<typename std::remove_reference<Argument>::type>;
+
+  template <class Probe>
+  using Accepts = decltype(accepts<ByName, Before..., Probe, After...>(0));
+  // Tested in this order so that nothing derives from a type that has no conversion.
+  using Probe =
+      typename std::conditional<Accepts<Converted>::value, Unconvertible<Value>, Argument>::type;
+  using Type = typename std::conditional<Accepts<Probe>::value, Kept<Argument>, Converted>::type;
 };
 
 template <class ByName, class... Done, class... Arguments>
@@ -122,7 +123,7 @@ void launchStored(List<Done...>, List<>, const Configuration &configuration, ByN
 template <class ByName, class... Done, class Next, class... Rest, class... Arguments>
 void launchStored(List<Done...>, List<Next, Rest...>, const Configuration &configuration,
                   ByName byName, Arguments &...arguments) {
-  using Stored = typename WithConversion<ByName, List<Done...>, Next, List<Rest...>>::Type;
+  using Stored = typename Storage<ByName, List<Done...>, Next, List<Rest...>>::Type;
   launchStored(List<Done..., Stored>(), List<Rest...>(), configuration, byName, arguments...);
 }
 

@@ -71,25 +71,25 @@ inline unsigned __activemask(int line = __builtin_LINE()) {
 }
 
 // Small types are promoted, as CUDA's overloads promote them.
-#define HPCM_SHUFFLE(name, source)                                                                 \
+#define HPCM_SHUFFLE(name, Which, source)                                                          \
   template <class T>                                                                               \
-  auto name##_sync(unsigned mask, T value, unsigned which, int width = warpSize)                   \
+  auto name##_sync(unsigned mask, T value, Which which, int width = warpSize)                      \
       -> decltype(+value) {                                                                        \
     using namespace hpcm::cpu;                                                                     \
     return fromBits<decltype(+value)>(                                                             \
         warpExchange(mask, toBits(+value), source(which, width)).value);                           \
   }                                                                                                \
   template <class T>                                                                               \
-  auto name(T value, int which, int width = warpSize, int line = __builtin_LINE())                 \
+  auto name(T value, Which which, int width = warpSize, int line = __builtin_LINE())               \
       -> decltype(+value) {                                                                        \
     using namespace hpcm::cpu;                                                                     \
     return fromBits<decltype(+value)>(                                                             \
         convergedExchange(line, toBits(+value), source(which, width)).value);                      \
   }
-HPCM_SHUFFLE(__shfl, laneAt)
-HPCM_SHUFFLE(__shfl_up, laneBelow)
-HPCM_SHUFFLE(__shfl_down, laneAbove)
-HPCM_SHUFFLE(__shfl_xor, laneAcross)
+HPCM_SHUFFLE(__shfl, int, laneAt)
+HPCM_SHUFFLE(__shfl_up, unsigned, laneBelow)
+HPCM_SHUFFLE(__shfl_down, unsigned, laneAbove)
+HPCM_SHUFFLE(__shfl_xor, int, laneAcross)
 #undef HPCM_SHUFFLE
 
 #define HPCM_VOTE(Result, name, outcome)                                                           \

@@ -9,15 +9,15 @@
 
 // The warp functions without a mask, which sm_70 and later lack.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
-#define HPCM_SHUFFLE(name)                                                                         \
+#define HPCM_SHUFFLE(name, Which)                                                                  \
   template <class T>                                                                               \
-  __device__ __forceinline__ auto name(T value, int which, int width = 32) -> decltype(+value) {   \
+  __device__ __forceinline__ auto name(T value, Which which, int width = 32) -> decltype(+value) { \
     return name##_sync(__activemask(), +value, which, width);                                      \
   }
-HPCM_SHUFFLE(__shfl)
-HPCM_SHUFFLE(__shfl_up)
-HPCM_SHUFFLE(__shfl_down)
-HPCM_SHUFFLE(__shfl_xor)
+HPCM_SHUFFLE(__shfl, int)
+HPCM_SHUFFLE(__shfl_up, unsigned)
+HPCM_SHUFFLE(__shfl_down, unsigned)
+HPCM_SHUFFLE(__shfl_xor, int)
 #undef HPCM_SHUFFLE
 // The toolkit still declares the votes, but its assembler rejects them.
 #define __ballot(vote) __ballot_sync(__activemask(), vote)
