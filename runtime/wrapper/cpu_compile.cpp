@@ -57,7 +57,7 @@ void makeCompilable(const std::string &path, bool isClang) {
   original << std::ifstream(path, std::ios::binary).rdbuf();
   std::string text = withoutIncludeLines(original.str());
   if (isClang)
-    text = withClangLambdaAttributes(std::move(text));
+    text = withClangLambdaAttributes(withoutAnnotations(std::move(text)));
   if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
     refuse("cannot write '" + path + "'");
 }

@@ -58,6 +58,18 @@ std::string withoutIncludeLines(std::string text) {
   return text;
 }
 
+std::string withoutAnnotations(std::string text) {
+  constexpr std::string_view opening = "__attribute__((annotate(\"hpcm.", closing = ")))";
+  for (std::size_t place = 0; (place = text.find(opening, place)) != std::string::npos;) {
+    const std::size_t end = text.find(closing, place);
+    if (end == std::string::npos)
+      break;
+    const std::size_t length = end + closing.size() - place;
+    text.replace(place, length, length, ' ');
+  }
+  return text;
+}
+
 std::string withClangLambdaAttributes(std::string text) {
   constexpr std::string_view gcc = ") mutable __attribute__((always_inline)) ->";
   constexpr std::string_view clang = ") __attribute__((always_inline)) mutable ->";

@@ -7,6 +7,9 @@ namespace hpcm::wrapper {
 /// Blanks the #include lines that -dI leaves in preprocessed text, which no compiler takes back.
 std::string withoutIncludeLines(std::string text);
 
+/// Blanks the annotations that HPCM_ANNOTATE adds, which Clang rejects in `[=] __device__ (int i)`.
+std::string withoutAnnotations(std::string text);
+
 /// GCC takes a lambda's attribute only after `mutable`, and Clang only before it. `hpc-migrate
 /// lower` does not know the host compiler, and writes GCC's order.
 std::string withClangLambdaAttributes(std::string text);

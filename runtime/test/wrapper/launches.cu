@@ -119,7 +119,7 @@ int main() {
   EXPECT(hpcmLaunch(none, 1, 1)(), 50);
   EXPECT(hpcmLaunch(count, {2, 3, 1}, {unsigned(width), 2, 1}, 0, 0)(), 48);
   EXPECT(hpcmLaunch(count, sizeof(Both<int, int>), dim3(1, 2))(), 16);
-  EXPECT(hpcmLaunch(store ONE_THREAD)(2.9), 2);
+  EXPECT(hpcmLaunch(store ONE_THREAD)(width * 0.7), 2);
   EXPECT(hpcmLaunch(store, 1, 1)(Limits::undefined), 6);
   EXPECT(hpcmLaunch(store, 1, 1)(limits.narrow), 7);
   EXPECT(hpcmLaunch(::physics::store, 1, 1)(4), 8);
