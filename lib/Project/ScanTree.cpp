@@ -22,7 +22,7 @@ bool isVersionControl(StringRef name) {
 
 bool isOurs(const fs::directory_entry &entry) {
   std::string name = entry.path().filename();
-  if (entry.is_directory())
+  if (!entry.is_symlink() && entry.is_directory())
     return StringRef(name).ends_with(stageEnding) || fs::exists(entry.path() / manifestName);
   return name == manifestName || name == "hpcm-report.json";
 }
@@ -50,6 +50,15 @@ bool isBuildProduct(const fs::path &path, StringRef head) {
                             StringRef(path.filename().native()));
 }
 
+bool isLeftOut(const fs::directory_entry &entry) {
+  if (entry.is_symlink())
+    return entry.path().filename() == "compile_commands.json";
+  if (entry.is_directory())
+    return isBuildFolder(entry.path());
+  return !entry.is_regular_file() ||
+         isBuildProduct(entry.path(), readFile(entry.path(), headBytes));
+}
+
 FileKind kindOf(StringRef path) {
   if (languageOfEnding(path) || isHeader(path))
     return FileKind::Source;
@@ -59,30 +68,21 @@ FileKind kindOf(StringRef path) {
 void scanFolder(SourceTree &tree, const fs::path &folder, const fs::path &output) {
   for (const fs::directory_entry &entry : fs::directory_iterator(tree.root / folder)) {
     std::string path = folder / entry.path().filename();
-    if (entry.path() == output || isVersionControl(entry.path().filename().native()))
+    if (entry.path() == output || isVersionControl(entry.path().filename().native()) ||
+        isOurs(entry))
       continue;
-    if (entry.is_symlink()) {
-      if (path == "compile_commands.json")
-        tree.leftOut.push_back(path);
-      else
-        tree.files.push_back({path});
-    } else if (isOurs(entry)) {
-      continue;
-    } else if (entry.is_directory() && isBuildFolder(entry.path())) {
+    if (isLeftOut(entry)) {
       tree.leftOut.push_back(path);
+    } else if (entry.is_symlink()) {
+      tree.files.push_back({path});
     } else if (entry.is_directory()) {
       size_t before = tree.files.size();
       scanFolder(tree, path, output);
       bool onlyLeadsToOutput = tree.files.size() == before && pathWithin(entry.path(), output);
       if (!onlyLeadsToOutput)
         tree.files.push_back({path});
-    } else if (entry.is_regular_file()) {
-      if (isBuildProduct(path, readFile(entry.path(), headBytes)))
-        tree.leftOut.push_back(path);
-      else
-        tree.files.push_back({path, kindOf(path)});
     } else {
-      tree.leftOut.push_back(path);
+      tree.files.push_back({path, kindOf(path)});
     }
   }
 }
