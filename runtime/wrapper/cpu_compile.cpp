@@ -40,8 +40,10 @@ Words codeFlags(const Build &build, bool isClang) {
   // reinterpret memory freely, and a GPU has neither floating-point traps nor errno.
   Words flags = {debugsKernels ? "-g" : "-O3", "-ffp-contract=off", "-fno-strict-aliasing",
                  "-fno-trapping-math", "-fno-math-errno"};
+  // GCC can take a guard out of a loop only while each of its tests is still a branch.
   if (!isClang)
-    flags += {"-ftree-vectorize", "-fvect-cost-model=dynamic", "-funswitch-loops", "-fsplit-loops"};
+    flags += {"-ftree-vectorize", "-fvect-cost-model=dynamic", "-funswitch-loops", "-fsplit-loops",
+              "--param=logical-op-non-short-circuit=0"};
   flags += build.line.hostFlags;
   // nvcc accepts these, and its host compiler never saw a kernel's body to warn about.
   flags += {"-Wno-attributes", "-Wno-unknown-pragmas", "-Wno-narrowing", "-Wno-shadow",

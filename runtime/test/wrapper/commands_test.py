@@ -59,6 +59,7 @@ class Commands(Workspace):
             ("-ptx kernel.cu", "HPCM_DEVICE=cuda"),
             ("-arch=sm_80", "no input files"),
             ("kernel.cu -o ./kernel.cu", "is also a source"),
+            ("--run kernel.cu", "start it with hpcm-run"),
             ("-c missing.cu", "missing.cu"),
         ]:
             self.assertIn(message, self.start(f"hpcm-c++ {arguments}", 1))

@@ -15,10 +15,11 @@ class Cuda(Workspace):
     device = "cuda"
 
     def test_every_form_of_launch_links(self) -> None:
-        self.start(
+        printed = self.start(
             f"hpcm-c++ -std=c++11 --extended-lambda -arch=sm_35 -ccbin mpicxx '{HERE}/launches.cu' "
             "-Xcompiler -Wall -cudart static -lnvToolsExt"
         )
+        self.assertIn("[dead-gpu-target]", printed)
         libraries = self.start("ldd a.out")
         self.assertIn("libhpcm_cuda.so", libraries)
         self.assertNotRegex(libraries, "libhpcm_cpu|not found")

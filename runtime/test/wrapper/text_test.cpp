@@ -19,6 +19,12 @@ TEST(Preprocessed, SurvivesAnyTruncation) {
     EXPECT_EQ(withoutIncludeLines(text.substr(0, length)), text.substr(0, length));
 }
 
+TEST(Preprocessed, BlanksOnlyOurAnnotations) {
+  const std::string theirs = "__attribute__((annotate(\"mine\")))";
+  EXPECT_EQ(withoutAnnotations("__attribute__((annotate(\"hpcm.host\")))" + theirs),
+            std::string(38, ' ') + theirs);
+}
+
 TEST(GpuTargets, ReplacesOnlyDroppedOnes) {
   const std::set<int> supported = architecturesIn("compute_75\ncompute_80\ncompute_100\n");
   const std::string oldest = "--generate-code=arch=compute_75,code=[sm_75,compute_75]";

@@ -5,8 +5,6 @@
 
 #include <hpcm/cpu/runtime.h>
 
-#define HPCM_ALWAYS_INLINE inline __attribute__((always_inline))
-
 namespace hpcm {
 namespace cpu {
 
@@ -16,7 +14,7 @@ enum class Form {
   published // As serial, and the thread-local indices are kept current.
 };
 
-HPCM_ALWAYS_INLINE void advance(uint3 &index, const dim3 &size) {
+inline void advance(uint3 &index, const dim3 &size) {
   if (++index.x < size.x)
     return;
   index.x = 0;
@@ -44,10 +42,20 @@ void serialLoop(const Body &body, unsigned long long blocks) {
   }
 }
 
+// A guard such as `if (i < n)` needs masked stores, which plain x86-64 lacks.
+#if defined(__x86_64__) && !defined(__AVX2__)
+#define HPCM_VECTOR_TARGET __attribute__((target("avx2")))
+#define HPCM_HAS_VECTOR_TARGET __builtin_cpu_supports("avx2")
+#else
+#define HPCM_VECTOR_TARGET
+#define HPCM_HAS_VECTOR_TARGET true
+#endif
+
 // The loop counts a signed global x, to which blockIdx.x * blockDim.x + threadIdx.x folds back.
 // Compilers will not vectorize over an unsigned index, since it might wrap.
 template <class Body>
-HPCM_ALWAYS_INLINE void vectorLoop(const Body &body, unsigned long long blocks) {
+HPCM_VECTOR_TARGET __attribute__((flatten)) void vectorLoop(const Body &body,
+                                                            unsigned long long blocks) {
   const dim3 size = ::blockDim, grid = ::gridDim;
   const Body original = body;
   for (uint3 block = ::blockIdx; blocks != 0; --blocks, advance(block, grid)) {
@@ -70,14 +78,6 @@ HPCM_ALWAYS_INLINE void vectorLoop(const Body &body, unsigned long long blocks) 
   }
 }
 
-// A guard such as `if (i < n)` needs masked stores, which plain x86-64 lacks.
-#if defined(__x86_64__) && !defined(__AVX2__)
-template <class Body>
-__attribute__((target("avx2"))) void avx2Loop(const Body &body, unsigned long long blocks) {
-  vectorLoop(body, blocks);
-}
-#endif
-
 template <Form form>
 struct Loop {
   template <class Body>
@@ -90,15 +90,10 @@ template <>
 struct Loop<Form::simd> {
   template <class Body>
   static void run(const Body &body, unsigned long long blocks) {
-    if ((unsigned long long)::gridDim.x * ::blockDim.x <= __INT_MAX__) {
-#if defined(__x86_64__) && !defined(__AVX2__)
-      if (__builtin_cpu_supports("avx2"))
-        return avx2Loop(body, blocks);
-#else
-      return vectorLoop(body, blocks);
-#endif
-    }
-    serialLoop<false>(body, blocks);
+    if ((unsigned long long)::gridDim.x * ::blockDim.x <= __INT_MAX__ && HPCM_HAS_VECTOR_TARGET)
+      vectorLoop(body, blocks);
+    else
+      serialLoop<false>(body, blocks);
   }
 };
 
@@ -107,6 +102,9 @@ template <Form form, class Body>
 inline void threadLoop(const Body &body) {
   Loop<form>::run(body, claimBlocks());
 }
+
+#undef HPCM_VECTOR_TARGET
+#undef HPCM_HAS_VECTOR_TARGET
 
 } // namespace cpu
 } // namespace hpcm
