@@ -20,16 +20,17 @@ Arrival::Arrival(const Header &header, const Payload &payload, Operation *sender
 void Mailbox::arrived(const Header &header, const Payload &payload) noexcept {
   std::uint32_t &due = expected[header.sender];
   if (header.sequence != due) {
-    premature.push(*std::make_unique<Arrival>(header, payload, nullptr).release());
+    premature[{header.sender, header.sequence}] =
+        std::make_unique<Arrival>(header, payload, nullptr);
     return;
   }
   ++due;
   deliver(header, payload);
-  while (Arrival *next = premature.take([&](const Arrival &arrival) {
-    return arrival.header.sender == header.sender && arrival.header.sequence == due;
-  })) {
-    ++due;
-    admit(*next);
+  for (; !premature.empty(); ++due) {
+    const auto next = premature.extract({header.sender, due});
+    if (!next)
+      break;
+    admit(*next.mapped().release());
   }
 }
 
@@ -73,11 +74,12 @@ std::unique_ptr<Arrival> Mailbox::take(const Pattern &pattern) {
 }
 
 void Mailbox::discard(transport::Transport &transport) {
-  for (Queue<Arrival> *queue : {&unexpected, &premature})
-    while (
-        const std::unique_ptr<Arrival> arrival{queue->take([](const Arrival &) { return true; })})
-      if (arrival->payload.offer)
-        transport.decline(arrival->payload.offer);
+  for (auto &[place, arrival] : std::exchange(premature, {}))
+    unexpected.push(*arrival.release());
+  const auto any = [](const Arrival &) { return true; };
+  while (const std::unique_ptr<Arrival> arrival{unexpected.take(any)})
+    if (arrival->payload.offer)
+      transport.decline(arrival->payload.offer);
 }
 
 } // namespace hpcm::comm

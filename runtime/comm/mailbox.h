@@ -7,6 +7,8 @@
 #include "comm/queue.h"
 #include "transport/transport.h"
 
+#include <map>
+
 namespace hpcm::comm {
 
 class Receive;
@@ -60,8 +62,8 @@ private:
 
   Queue<Receive> posted;
   Queue<Arrival> unexpected;
-  /// Messages that overtook an earlier one from their sender.
-  Queue<Arrival> premature;
+  /// Messages that overtook an earlier one from their sender, by sender and sequence number.
+  std::map<std::pair<int, std::uint32_t>, std::unique_ptr<Arrival>> premature;
   /// The sequence number due from each rank.
   std::vector<std::uint32_t> expected;
 };

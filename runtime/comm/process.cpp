@@ -43,16 +43,16 @@ Process::Process(bootstrap::Job &job, int threadLevel)
         mailbox);
 
   // A card is a host's name, a zero byte, and an address.
-  std::vector<std::string> cards =
-      job.exchange(bootstrap::hostName() + '\0' + (transport ? transport->address() : ""));
+  const std::string ownHost = bootstrap::hostName();
+  const std::vector<std::string> cards =
+      job.exchange(ownHost + '\0' + (transport ? transport->address() : ""));
   std::map<std::string, int> firstOnHost;
-  for (std::string &card : cards) {
-    const std::string host = card.substr(0, card.find('\0'));
-    hostOf.push_back(firstOnHost.try_emplace(host, static_cast<int>(hostOf.size())).first->second);
-    card.erase(0, host.size() + 1);
+  for (int peer = 0; peer < place.size; ++peer) {
+    const std::string host = cards[peer].substr(0, cards[peer].find('\0'));
+    hostOf.push_back(firstOnHost.try_emplace(host, peer).first->second);
+    if (transport)
+      transport->setPeer(peer, cards[peer].substr(host.size() + 1), host == ownHost);
   }
-  if (transport)
-    transport->setPeers(std::move(cards));
 }
 
 void initialize(int threadLevel) {

@@ -69,8 +69,13 @@ bool progress() {
 
 void pollOnce() {
   static unsigned fruitless = 0;
+  // One round takes few messages, and the one asked about may lie behind others.
+  constexpr int mostRounds = 128;
+  int rounds = 0;
+  while (rounds < mostRounds && progress())
+    ++rounds;
   // Never a sleep: the program may have work to do between its tests.
-  if (progress())
+  if (rounds > 0)
     fruitless = 0;
   else if (++fruitless > roundsToSpin(process()))
     withoutLock(sched_yield);

@@ -1,177 +1,43 @@
 #include "transport/transport.h"
 
-#include <ucp/api/ucp.h>
-#include <ucs/config/global_opts.h>
-#include <ucs/debug/debug.h>
-
-#include <csignal>
-#include <cstdlib>
 #include <cstring>
-#include <memory>
-#include <stdexcept>
 
 namespace hpcm::transport {
-namespace {
-
-constexpr unsigned messageId = 0;
-
-/// UCX's completion callbacks carry one pointer, which the Completion takes.
-void (*failJob)(const std::string &) = nullptr;
-
-void setLogLevel(const char *level) {
-  if (!std::getenv("UCX_LOG_LEVEL"))
-    ucs_global_opts_set_value("LOG_LEVEL", level);
-}
-
-/// UCX takes these signals when it is loaded: it prints backtraces, and turns a hang-up into debug
-/// logging. They belong to the program, unless the user has asked UCX for them.
-__attribute__((constructor)) void returnSignals() {
-  setLogLevel("fatal");
-  if (!std::getenv("UCX_HANDLE_ERRORS"))
-    for (const int signal : {SIGILL, SIGSEGV, SIGBUS, SIGFPE, SIGHUP})
-      ucs_debug_disable_signal(signal);
-  setLogLevel("error");
-}
-
-void require(ucs_status_t status, const char *action) {
-  if (status != UCS_OK)
-    throw std::runtime_error(std::string("UCX cannot ") + action + ": " +
-                             ucs_status_string(status));
-}
-
-void complete(ucs_status_t status, Completion &completion) {
-  if (status != UCS_OK)
-    failJob(std::string("a transfer failed: ") + ucs_status_string(status));
-  completion.transferred();
-}
-
-void onSent(void *request, ucs_status_t status, void *completion) {
-  ucp_request_free(request);
-  complete(status, *static_cast<Completion *>(completion));
-}
-
-void onFetched(void *request, ucs_status_t status, size_t, void *completion) {
-  onSent(request, status, completion);
-}
-
-ucs_status_t onArrival(void *listener, const void *headerBytes, size_t, void *data, size_t size,
-                       const ucp_am_recv_param_t *details) {
-  Header header{};
-  std::memcpy(&header, headerBytes, sizeof header);
-  const bool offered = (details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) != 0;
-  static_cast<Listener *>(listener)->arrived(
-      header, offered ? Payload{size, nullptr, static_cast<Offer *>(data)} : Payload{size, data});
-  return offered ? UCS_INPROGRESS : UCS_OK;
-}
-
-void describeTransfer(ucp_request_param_t &parameters, Completion &completion) {
-  parameters.op_attr_mask =
-      UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
-  parameters.user_data = &completion;
-  parameters.memory_type = UCS_MEMORY_TYPE_HOST;
-}
-
-/// UCX runs no callback for a transfer that ends at once.
-void completeIfImmediate(ucs_status_ptr_t result, Completion &completion) {
-  if (!UCS_PTR_IS_PTR(result))
-    complete(UCS_PTR_STATUS(result), completion);
-}
-
-ucp_context_h createContext(const Settings &settings) {
-  ucp_config_t *config = nullptr;
-  require(ucp_config_read(nullptr, nullptr, &config), "read its settings");
-  const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t *)> owner(config, ucp_config_release);
-  if (settings.tcpOnly || settings.oneHost)
-    require(ucp_config_modify(config, "TLS", settings.tcpOnly ? "tcp" : "sm"), "set transports");
-  if (settings.oneHost)
-    require(ucp_config_modify(config, "NET_DEVICES", settings.tcpOnly ? "lo" : "all"),
-            "set devices");
-
-  ucp_params_t parameters{};
-  parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
-  parameters.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
-  parameters.estimated_num_eps = settings.ranks;
-  ucp_context_h context = nullptr;
-  require(ucp_init(&parameters, config, &context), "start");
-  return context;
-}
-
-} // namespace
 
 Transport::Transport(const Settings &settings, Listener &listener)
-    : context(createContext(settings)), endpoints(settings.ranks) {
-  failJob = settings.fail;
-  ucp_worker_params_t parameters{};
-  parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
-  parameters.thread_mode = UCS_THREAD_MODE_SERIALIZED;
-  require(ucp_worker_create(context, &parameters, &worker), "create a worker");
-  require(ucp_worker_get_efd(worker, &wakeDescriptor), "wait for events");
-
-  ucp_am_handler_param_t handler{};
-  handler.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                       UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG;
-  handler.id = messageId;
-  handler.flags = UCP_AM_FLAG_WHOLE_MSG;
-  handler.cb = onArrival;
-  handler.arg = &listener;
-  require(ucp_worker_set_am_recv_handler(worker, &handler), "receive messages");
-}
-
-Transport::~Transport() {
-  // Peers close their ends at the same time, which UCX would report.
-  setLogLevel("fatal");
-  failJob = [](const std::string &) {};
-  ucp_worker_destroy(worker);
-  ucp_cleanup(context);
-}
+    : ucx(settings, listener), rings(settings.ranks, listener), useRings(!settings.tcpOnly) {}
 
 std::string Transport::address() const {
-  ucp_address_t *address = nullptr;
-  size_t length = 0;
-  require(ucp_worker_get_address(worker, &address, &length), "give its address");
-  std::string bytes(reinterpret_cast<const char *>(address), length);
-  ucp_worker_release_address(worker, address);
-  return bytes;
+  const SharedRings::Address &local = rings.address();
+  return std::string(reinterpret_cast<const char *>(&local), sizeof local) + ucx.address();
 }
 
-void Transport::setPeers(std::vector<std::string> peerAddresses) {
-  addresses = std::move(peerAddresses);
+void Transport::setPeer(int peer, const std::string &address, bool onThisHost) {
+  SharedRings::Address local{};
+  std::memcpy(&local, address.data(), sizeof local);
+  if (onThisHost && useRings)
+    rings.setPeer(peer, local);
+  ucx.setPeer(peer, address.substr(sizeof local));
 }
 
-ucp_ep *Transport::connect(int peer) {
-  ucp_ep_params_t parameters{};
-  parameters.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
-  parameters.address = reinterpret_cast<const ucp_address_t *>(addresses[peer].data());
-  if (const ucs_status_t status = ucp_ep_create(worker, &parameters, &endpoints[peer]))
-    failJob("cannot reach rank " + std::to_string(peer) + ": " + ucs_status_string(status));
-  return endpoints[peer];
-}
-
-void Transport::send(int peer, const Header &header, const void *data, size_t size,
+void Transport::send(int peer, const Header &header, const void *data, std::size_t size,
                      Protocol protocol, Completion &completion) {
-  ucp_ep *endpoint = endpoints[peer] ? endpoints[peer] : connect(peer);
-  ucp_request_param_t parameters;
-  describeTransfer(parameters, completion);
-  parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-  parameters.flags = protocol == Protocol::Eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
-  parameters.cb.send = onSent;
-  completeIfImmediate(
-      ucp_am_send_nbx(endpoint, messageId, &header, sizeof header, data, size, &parameters),
-      completion);
+  if (protocol == Protocol::Eager && rings.send(peer, header, data, size)) {
+    if (rings.mustWake(peer))
+      ucx.wake(peer);
+    completion.transferred();
+  } else {
+    ucx.send(peer, header, data, size, protocol, completion);
+  }
 }
 
-void Transport::fetch(Offer *offer, void *destination, size_t size, Completion &completion) {
-  ucp_request_param_t parameters;
-  describeTransfer(parameters, completion);
-  parameters.cb.recv_am = onFetched;
-  completeIfImmediate(ucp_am_recv_data_nbx(worker, offer, destination, size, &parameters),
-                      completion);
+bool Transport::progress() {
+  // The caller is usually waiting for the very message that came, so UCX's turn can wait once.
+  const bool received = rings.progress();
+  ucxIsDue = received && !ucxIsDue;
+  return ucxIsDue || ucx.progress() || received;
 }
 
-void Transport::decline(Offer *offer) { ucp_am_data_release(worker, offer); }
-
-bool Transport::progress() { return ucp_worker_progress(worker) != 0; }
-
-int Transport::prepareToSleep() { return ucp_worker_arm(worker) == UCS_OK ? wakeDescriptor : -1; }
+int Transport::prepareToSleep() { return rings.prepareToSleep() ? ucx.prepareToSleep() : -1; }
 
 } // namespace hpcm::transport

@@ -1,0 +1,164 @@
+#include "transport/shared_rings.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <fcntl.h>
+#include <string_view>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+#include <utility>
+
+namespace hpcm::transport {
+namespace {
+
+constexpr std::size_t cacheLine = 64;
+/// Processors fetch lines in pairs, so what different ranks write is kept this far apart.
+constexpr std::size_t apart = 2 * cacheLine;
+constexpr std::size_t longestMessage = 1024;
+constexpr std::uint32_t slotsInRing = 64;
+/// Bounds both the memory and the cost of polling. A 3D stencil has 26 neighbours.
+constexpr std::size_t ringsInInbox = 32;
+
+std::string fileName(std::uint64_t token) { return "hpcm-" + std::to_string(token); }
+
+void *mapShared(int descriptor, std::size_t size) {
+  void *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+} // namespace
+
+// All of these start as the zeros of a new file.
+struct alignas(apart) SharedRings::Slot {
+  /// One more than the message's position in its ring's stream. Written last.
+  std::atomic<std::uint32_t> stamp;
+  std::uint32_t size;
+  Header header;
+  std::array<std::byte, longestMessage> data;
+};
+
+struct SharedRings::Ring {
+  alignas(apart) std::atomic<std::uint32_t> read;
+  std::array<Slot, slotsInRing> slots;
+};
+
+struct SharedRings::Inbox {
+  alignas(apart) std::atomic<std::uint32_t> ringsClaimed;
+  alignas(apart) std::atomic<bool> asleep;
+  std::array<Ring, ringsInInbox> rings;
+};
+
+SharedRings::SharedRings(int ranks, Listener &listener)
+    : listener(listener), positions(ringsInInbox), outlets(ranks) {
+  if (getrandom(&own.token, sizeof own.token, 0) != sizeof own.token)
+    return;
+  own.descriptor = memfd_create(fileName(own.token).c_str(), MFD_CLOEXEC);
+  if (own.descriptor >= 0 && ftruncate(own.descriptor, sizeof(Inbox)) == 0)
+    inbox = static_cast<Inbox *>(mapShared(own.descriptor, sizeof(Inbox)));
+  if (inbox)
+    own.process = getpid();
+}
+
+SharedRings::~SharedRings() {
+  for (const Outlet &outlet : outlets)
+    if (outlet.inbox)
+      munmap(outlet.inbox, sizeof(Inbox));
+  if (inbox)
+    munmap(inbox, sizeof(Inbox));
+  if (own.descriptor >= 0)
+    close(own.descriptor);
+}
+
+void SharedRings::connect(Outlet &outlet) {
+  const Address address = std::exchange(outlet.address, {});
+  const std::string path =
+      "/proc/" + std::to_string(address.process) + "/fd/" + std::to_string(address.descriptor);
+  std::array<char, 128> target{};
+  if (readlink(path.c_str(), target.data(), target.size() - 1) < 0 ||
+      !std::string_view(target.data()).starts_with("/memfd:" + fileName(address.token)))
+    return;
+  const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor < 0)
+    return;
+  outlet.inbox = static_cast<Inbox *>(mapShared(descriptor, sizeof(Inbox)));
+  close(descriptor);
+  if (!outlet.inbox)
+    return;
+  if (const std::uint32_t index = outlet.inbox->ringsClaimed++; index < ringsInInbox)
+    outlet.ring = &outlet.inbox->rings[index];
+}
+
+bool SharedRings::send(int peer, const Header &header, const void *data, std::size_t size) {
+  if (size > longestMessage)
+    return false;
+  Outlet &outlet = outlets[peer];
+  if (outlet.address.process != 0)
+    connect(outlet);
+  if (!outlet.ring)
+    return false;
+  if (outlet.written - outlet.read == slotsInRing)
+    outlet.read = outlet.ring->read.load(std::memory_order_acquire);
+  if (outlet.written - outlet.read == slotsInRing)
+    return false;
+
+  Slot &slot = outlet.ring->slots[outlet.written % slotsInRing];
+  // The reader polls the first line, so its parts are written together, after the rest.
+  const std::size_t inFirstLine = std::min(size, cacheLine - offsetof(Slot, data));
+  if (size > inFirstLine)
+    std::memcpy(slot.data.data() + inFirstLine, static_cast<const std::byte *>(data) + inFirstLine,
+                size - inFirstLine);
+  if (size != 0)
+    std::memcpy(slot.data.data(), data, inFirstLine);
+  slot.size = static_cast<std::uint32_t>(size);
+  slot.header = header;
+  slot.stamp.store(++outlet.written, std::memory_order_release);
+  return true;
+}
+
+bool SharedRings::mustWake(int peer) {
+  // Pairs with the fence in prepareToSleep: either we see the flag, or the peer sees our message.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  std::atomic<bool> &asleep = outlets[peer].inbox->asleep;
+  return asleep.load(std::memory_order_relaxed) && asleep.exchange(false);
+}
+
+std::size_t SharedRings::ringsInUse() const {
+  return inbox ? std::min<std::size_t>(inbox->ringsClaimed, ringsInInbox) : 0;
+}
+
+const SharedRings::Slot *SharedRings::waitingIn(std::size_t ring) const {
+  const Slot &slot = inbox->rings[ring].slots[positions[ring] % slotsInRing];
+  return slot.stamp.load(std::memory_order_acquire) == positions[ring] + 1 ? &slot : nullptr;
+}
+
+bool SharedRings::progress() {
+  if (std::exchange(sleeping, false))
+    inbox->asleep = false;
+  bool received = false;
+  // One from each: a look at the slot after it would miss the cache before the caller can reply.
+  for (std::size_t ring = 0, count = ringsInUse(); ring < count; ++ring) {
+    if (const Slot *slot = waitingIn(ring)) {
+      listener.arrived(slot->header, {slot->size, slot->data.data()});
+      inbox->rings[ring].read.store(++positions[ring], std::memory_order_release);
+      received = true;
+    }
+  }
+  return received;
+}
+
+bool SharedRings::prepareToSleep() {
+  if (!inbox)
+    return true;
+  sleeping = true;
+  inbox->asleep = true;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  for (std::size_t ring = 0, count = ringsInUse(); ring < count; ++ring)
+    if (waitingIn(ring))
+      return false;
+  return true;
+}
+
+} // namespace hpcm::transport
