@@ -26,6 +26,10 @@ add_subdirectory(bootstrap)
 add_subdirectory(transport)
 add_subdirectory(comm)
 add_subdirectory(launcher)
+if(HPCM_TESTS)
+  add_subdirectory(test/messaging)
+  add_subdirectory(test/launcher)
+endif()
 
 # Devices
 add_subdirectory(device)

@@ -25,8 +25,6 @@ bootstrap::Job &job() {
 }
 
 void onLostMessage(const std::string &reason) {
-  // The usual cause is that a peer has died, and the launcher should name that rank, not this one.
-  sleep(1);
   abortJob(1, "lost touch with another rank: " + reason);
 }
 

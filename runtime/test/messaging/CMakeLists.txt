@@ -1,0 +1,30 @@
+add_executable(messaging_test
+  collective_test.cpp communicator_test.cpp datatype_test.cpp device_buffer_test.cpp error_test.cpp
+  header_test.c main.cpp point_to_point_test.cpp)
+target_link_libraries(messaging_test PRIVATE hpcm_ucx GTest::gtest)
+target_compile_options(messaging_test PRIVATE -O0)
+set_source_files_properties(header_test.c PROPERTIES COMPILE_OPTIONS "-std=gnu89;-pedantic-errors")
+add_dependencies(messaging_test hpcm-run)
+
+# The same suite runs on each transport, and with every message eager or none.
+function(add_messaging_test ranks transport limit)
+  set(name messaging.${ranks}-ranks.${transport}.eager-${limit})
+  string(REPLACE default "" limit ${limit})
+  add_test(NAME ${name} COMMAND hpcm-run -n ${ranks} -x HPCM_TRANSPORT=${transport}
+                                -x HPCM_EAGER_LIMIT=${limit} $<TARGET_FILE:messaging_test> ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 180 FAIL_REGULAR_EXPRESSION "UCX +(WARN|ERROR)")
+endfunction()
+
+add_messaging_test(1 auto default --threads)
+foreach(transport auto tcp)
+  add_messaging_test(2 ${transport} default)
+  add_messaging_test(3 ${transport} inf --threads)
+  add_messaging_test(5 ${transport} 0 --threads)
+  add_messaging_test(8 ${transport} default)
+endforeach()
+add_messaging_test(11 auto 0)
+
+# More ranks than an inbox has rings, and than an all-to-all's window.
+add_test(NAME messaging.35-ranks
+         COMMAND hpcm-run -n 35 $<TARGET_FILE:messaging_test> --gtest_filter=*Uneven*:*Selects*)
+set_tests_properties(messaging.35-ranks PROPERTIES TIMEOUT 180)
