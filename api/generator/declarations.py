@@ -56,7 +56,10 @@ def _functions(table: Table, family: Family) -> list[str]:
     return [
         "#include <hpcm/call_site.h>",
         "HPCM_BEGIN_C",
-        *(f"HPCM_EXPORT {row.value} {row.name}({_parameters(row) or 'void'});" for row in functions),
+        *(
+            f"HPCM_EXPORT {row.value} {row.name}({_parameters(row) or 'void'});"
+            for row in functions
+        ),
         "HPCM_END_C",
         "#ifndef HPCM_NO_CALL_SITES",
         *(_with_call_site(row, table.replacements[row.name]) for row in functions),

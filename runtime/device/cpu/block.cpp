@@ -75,7 +75,8 @@ void BlockRunner::finish(unsigned thread) {
     if (warp.waitingWithMask & bitOf(lane))
       releaseIfComplete(number, threads[number * warpSize + lane].mask);
   });
-  if (--live != 0 && votes.threads == live)
+  --live;
+  if (live != 0 && votes.threads == live)
     releaseBarrier();
 }
 

@@ -1,4 +1,4 @@
-"""A scratch folder with its own copy of the wrappers, so that a test decides what is beside them."""
+"""A scratch folder with a copy of the wrappers, so that a test decides what is beside them."""
 
 import os
 import shlex
