@@ -26,3 +26,18 @@ function(hpcm_add_library name)
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC hpcm_llvm ${arg_LINK})
 endfunction()
+
+# Runs mlir-tblgen on INPUT, under include/, to write OUTPUT, under the generated folder, for TARGET.
+function(hpcm_tablegen target input output)
+  file(GLOB_RECURSE descriptions "${PROJECT_SOURCE_DIR}/include/*.td")
+  list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  get_filename_component(folder "${HPCM_GENERATED_DIR}/${output}" DIRECTORY)
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(
+    OUTPUT "${HPCM_GENERATED_DIR}/${output}"
+    COMMAND "${HPCM_MLIR_TBLGEN}" ${ARGN} ${includes} -I. ${input} --write-if-changed
+            -o "${HPCM_GENERATED_DIR}/${output}"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/include"
+    DEPENDS ${descriptions})
+  target_sources(${target} PRIVATE "${HPCM_GENERATED_DIR}/${output}")
+endfunction()

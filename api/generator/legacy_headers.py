@@ -1,0 +1,50 @@
+"""The `mpi.h`, `cuda_runtime.h`... that legacy code is parsed against.
+
+Each includes the runtime's own header and defines the legacy names as macros for ours. So code that
+parses here also compiles after migration, and the AST holds one spelling of every name.
+"""
+
+from .table import Family, Table, Unsupported
+
+_DECLARATIONS = {
+    "function": "int {}(HPCM_ANY_ARGUMENTS);",
+    "type": "typedef int {};",
+    "constant": "enum {{ {} }};",
+}
+_ANY_ARGUMENTS = """\
+#undef HPCM_ANY_ARGUMENTS
+#ifdef __cplusplus
+#define HPCM_ANY_ARGUMENTS ...
+#else
+#define HPCM_ANY_ARGUMENTS
+#endif"""
+
+
+def generate(table: Table) -> dict[str, str]:
+    files = {}
+    for family in table.families:
+        names = f"hpcm-legacy/{family.name}.h"
+        files[names] = _names(table, family)
+        for header in family.of_kind("header"):
+            files[header.name] = f"#include <{header.value}>\n#include <{names}>\n"
+    return files
+
+
+def _names(table: Table, family: Family) -> str:
+    lines = [f"/* Generated from api/{family.name}.txt. */", "#pragma once", _ANY_ARGUMENTS]
+    for row in family.rows:
+        replacement = table.replacements.get(row.name)
+        if replacement is None:
+            continue
+        definition = f"#define {row.name} {replacement}"
+        # A compiler's own macro, such as __CUDACC__, exists only where its replacement does.
+        if replacement.startswith("__"):
+            definition = f"#ifdef {replacement}\n{definition}\n#endif"
+        lines.append(definition)
+    lines += [_declaration(row) for row in family.unsupported if row.kind != "header"]
+    return "\n".join(lines) + "\n"
+
+
+def _declaration(row: Unsupported) -> str:
+    """Just enough to parse a use. Not a macro, so that `#ifdef` answers as after migration."""
+    return _DECLARATIONS[row.kind].format(row.name)

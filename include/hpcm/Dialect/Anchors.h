@@ -1,0 +1,41 @@
+#ifndef HPCM_DIALECT_ANCHORS_H
+#define HPCM_DIALECT_ANCHORS_H
+
+#include "hpcm/Dialect/Ops.h"
+#include "hpcm/Report/Diagnostic.h"
+
+/// How ops are tied to the text that they came from.
+namespace hpcm::hpc {
+
+/// Null for an op that a pass, or a person, has added.
+TextLoc textOf(mlir::Operation *op);
+SpanAttr spanOf(mlir::Operation *op);
+/// Null where the op has no such mark, or no text of the tree spells it.
+SpanAttr markOf(mlir::Operation *op, unsigned index);
+Place placeOf(mlir::Location location);
+Place placeAt(llvm::StringRef path, llvm::StringRef contents, unsigned offset);
+
+std::string checksumOf(llvm::StringRef contents);
+
+/// Whether dropping `op` would change the program. Such ops have a fixed place and order.
+bool hasEffects(mlir::Operation *op);
+
+/// Hashes what an op is, apart from which values its operands are: its name, attributes and types,
+/// and the order of the effects in its regions. The hash is the same in every process.
+class Digester {
+public:
+  uint64_t digest(mlir::Operation *op);
+
+private:
+  template <typename Printable>
+  uint64_t hashPrinted(Printable printable);
+
+  llvm::DenseMap<const void *, uint64_t> printed;
+};
+
+/// Records in each op's location what the op and its operands are now.
+void recordAsOriginal(UnitOp unit);
+
+} // namespace hpcm::hpc
+
+#endif

@@ -1,0 +1,103 @@
+#include "hpcm/Api/Api.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/Twine.h"
+
+using namespace llvm;
+
+namespace hpcm::api {
+namespace {
+
+struct Table {
+  std::vector<Name> names;
+  std::vector<Header> headers;
+  std::vector<StringRef> prefixes;
+  StringMap<const Name *> byLegacy, byReplacement, byOp;
+
+  Table() {
+    readRows();
+    for (const Name &name : names) {
+      byLegacy[name.legacy] = &name;
+      if (!name.replacement.empty())
+        byReplacement.try_emplace(name.replacement, &name);
+      if (!name.op.empty())
+        byOp[name.op] = &name;
+    }
+  }
+
+  // Thousands of plain calls, which the optimizer would take minutes over.
+  [[clang::optnone]] void readRows() {
+#define PREFIX(legacy, replacement) prefixes.emplace_back(legacy);
+#define HEADER(legacy, replacement) headers.push_back({legacy, replacement, ""});
+#define UNSUPPORTED_HEADER(legacy, advice) headers.push_back({legacy, "", advice});
+#define CONSTANT(legacy, replacement) add(Kind::Constant, legacy, replacement);
+#define OTHER(legacy, replacement) add(Kind::Other, legacy, replacement);
+#define UNSUPPORTED(legacy, advice) addUnsupported(legacy, advice);
+#define INTRINSIC(legacy, op, group) addIntrinsic(legacy, op, IntrinsicClass::group);
+#define FUNCTION(legacy, replacement, op, overloaded, ...)                                         \
+  addFunction(legacy, replacement, op, overloaded, {__VA_ARGS__});
+#include "hpcm/Api/Table.inc"
+  }
+
+  void add(Kind kind, const char *legacy, const char *replacement) {
+    names.push_back({kind, legacy, replacement});
+  }
+  void addUnsupported(const char *legacy, const char *advice) {
+    names.push_back({.kind = Kind::Unsupported, .legacy = legacy, .advice = advice});
+  }
+  void addIntrinsic(const char *legacy, const char *op, IntrinsicClass intrinsicClass) {
+    names.push_back({Kind::Intrinsic, legacy, legacy, op, {}, true, intrinsicClass});
+  }
+  void addFunction(const char *legacy, const char *replacement, const char *op, bool overloaded,
+                   std::initializer_list<Role> roles) {
+    names.push_back({Kind::Function, legacy, replacement, op, roles, overloaded});
+  }
+};
+
+const Table &table() {
+  static const Table instance;
+  return instance;
+}
+
+} // namespace
+
+ArrayRef<Name> allNames() { return table().names; }
+const Name *findLegacy(StringRef name) { return table().byLegacy.lookup(name); }
+const Name *findReplacement(StringRef name) { return table().byReplacement.lookup(name); }
+const Name *findOp(StringRef op) { return table().byOp.lookup(op); }
+
+const Header *findHeader(StringRef included) {
+  const Header *folder = nullptr;
+  for (const Header &header : table().headers) {
+    if (header.legacy == included)
+      return &header;
+    if (header.legacy.ends_with("/") && included.starts_with(header.legacy))
+      folder = &header;
+  }
+  return folder;
+}
+
+bool hasLegacyPrefix(StringRef name) {
+  return any_of(table().prefixes, [&](StringRef prefix) {
+    // `cudaFoo` looks like CUDA's; `cuda_error` and `cudafy` do not.
+    return name.size() > prefix.size() && name.starts_with(prefix) &&
+           (prefix.ends_with("_") || isUpper(name[prefix.size()]));
+  });
+}
+
+std::string renameFragment(StringRef fragment, const Name &name) {
+  StringRef from = name.legacy, to = name.replacement;
+  while (!from.empty() && !to.empty() && from.back() == to.back()) {
+    from = from.drop_back();
+    to = to.drop_back();
+  }
+  return fragment.consume_front(from) ? (to + fragment).str() : "";
+}
+
+std::string describeUnsupported(StringRef name, StringRef advice) {
+  return ("'" + name + "' is not supported, and is left as it is: " + advice).str();
+}
+
+} // namespace hpcm::api
