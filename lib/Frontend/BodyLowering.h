@@ -1,0 +1,83 @@
+#ifndef HPCM_LIB_FRONTEND_BODYLOWERING_H
+#define HPCM_LIB_FRONTEND_BODYLOWERING_H
+
+#include "Clang.h"
+#include "UnitLowering.h"
+
+namespace hpcm::frontend {
+
+/// Lowers the body of one function, or the initializer of one global, into a region.
+class BodyLowering {
+public:
+  BodyLowering(UnitLowering &unit, mlir::Region &region)
+      : unit(unit), map(unit.map), builder(region.getContext()), entry(&region.emplaceBlock()) {
+    builder.setInsertionPointToEnd(entry);
+  }
+
+  void lowerFunction(const clang::FunctionDecl *function);
+  void lowerInitializer(const clang::VarDecl *global);
+
+private:
+  // Statements.cpp
+  void lowerStatement(const clang::Stmt *statement);
+  void lowerContents(const clang::Stmt *statement);
+  void lowerIf(const clang::IfStmt *statement);
+  void lowerLoop(const clang::Stmt *loop, const clang::VarDecl *conditionVariable,
+                 const clang::Expr *condition, llvm::ArrayRef<const clang::Stmt *> body,
+                 const clang::Expr *step);
+  void lowerOtherStatement(const clang::Stmt *statement);
+  void declare(const clang::VarDecl *variable, mlir::Value initial);
+  void lowerDeclaration(const clang::VarDecl *variable);
+  void fill(mlir::Region &region, llvm::function_ref<void()> build);
+  /// Runs `build` in a new `hpc.scope`, if `needed`.
+  void scoped(const clang::Stmt *statement, bool needed, llvm::function_ref<void()> build);
+
+  // Expressions.cpp
+  /// An lvalue gives an `!hpc.ref`. Null for an expression that has no value.
+  mlir::Value lower(const clang::Expr *expression);
+  /// As `lower`, but never null.
+  mlir::Value lowerValue(const clang::Expr *expression);
+  /// As `lower`, but always an `!hpc.ref`.
+  mlir::Value lowerObject(const clang::Expr *expression);
+  mlir::Value lowerParentheses(const clang::ParenExpr *expression);
+  mlir::Value lowerConstant(const clang::Expr *expression);
+  mlir::Value lowerName(const clang::Expr *use, const clang::ValueDecl *declaration);
+  mlir::Value lowerMember(const clang::MemberExpr *expression);
+  mlir::Value lowerCast(const clang::CastExpr *expression);
+  mlir::Value lowerLoad(const clang::Expr *load, const clang::Expr *object);
+  mlir::Value lowerIndex(const clang::Expr *load, const clang::Expr *object);
+  mlir::Value lowerUnary(const clang::UnaryOperator *expression);
+  mlir::Value lowerBinary(const clang::BinaryOperator *expression);
+  mlir::Value lowerAssignment(const clang::Expr *assignment, const clang::Expr *object,
+                              llvm::StringRef spelling, const clang::Expr *value,
+                              bool postfix = false);
+  mlir::Value lowerSelect(const clang::Expr *select, const clang::Expr *condition,
+                          const clang::Expr *whenTrue, const clang::Expr *whenFalse);
+  mlir::Value lowerOpaque(const clang::Expr *expression);
+  mlir::Value opaque(const clang::Expr *expression, hpc::OpaqueEffects effects,
+                     mlir::ValueRange inputs = {}, llvm::StringRef construct = "");
+  mlir::Value followReference(const clang::Expr *use, mlir::Value reference);
+  mlir::Type typeOf(const clang::Expr *expression);
+  hpc::TextLoc locate(const clang::Expr *expression, llvm::ArrayRef<hpc::SpanAttr> marks = {});
+  hpc::TextLoc locateStart(const clang::Stmt *statement);
+
+  // Calls.cpp
+  mlir::Value lowerCall(const clang::CallExpr *call);
+  mlir::Value lowerApiCall(const clang::CallExpr *call, const api::Name &function);
+  void lowerLaunch(const clang::CUDAKernelCallExpr *launch);
+  mlir::Value lowerConstruction(const clang::CXXConstructExpr *construction);
+  /// Destructors run at the end of a scope; the op stands where the object's life begins.
+  void noteDestructor(clang::QualType type, clang::SourceLocation at, mlir::Value object);
+  llvm::SmallVector<mlir::Value> lowerAll(llvm::ArrayRef<const clang::Expr *> expressions);
+  llvm::SmallVector<mlir::Type, 1> resultOf(const clang::Expr *expression);
+
+  UnitLowering &unit;
+  SourceMap &map;
+  mlir::OpBuilder builder;
+  mlir::Block *entry;
+  llvm::DenseMap<const clang::ValueDecl *, mlir::Value> variables;
+};
+
+} // namespace hpcm::frontend
+
+#endif

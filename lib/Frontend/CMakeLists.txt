@@ -1,0 +1,21 @@
+set(legacy "${PROJECT_BINARY_DIR}/share/hpcm/legacy")
+hpcm_expand_api(legacy_headers "${legacy}")
+configure_file(nvcc.h "${legacy}/hpcm-legacy/nvcc.h" COPYONLY)
+install(DIRECTORY "${legacy}" DESTINATION share/hpcm)
+
+hpcm_add_library(hpcmFrontend
+  Calls.cpp
+  ErrorCollector.cpp
+  Expressions.cpp
+  Frontend.cpp
+  PreprocessedUnit.cpp
+  PreprocessorWatcher.cpp
+  SourceMap.cpp
+  Statements.cpp
+  UnitLowering.cpp
+  LINK hpcmDialect hpcmTokens)
+target_precompile_headers(hpcmFrontend PRIVATE Clang.h)
+# Clang finds its own and the C++ library's headers from these; the program is never run.
+target_compile_definitions(hpcmFrontend PRIVATE
+  HPCM_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang"
+  HPCM_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")

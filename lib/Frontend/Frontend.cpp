@@ -1,0 +1,167 @@
+#include "hpcm/Frontend/Frontend.h"
+
+#include "ErrorCollector.h"
+#include "PreprocessorWatcher.h"
+#include "UnitLowering.h"
+#include "hpcm/Dialect/Anchors.h"
+#include "hpcm/Tokens/LaunchSyntax.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "clang/Lex/PreprocessorOptions.h"
+#include "clang/Tooling/Tooling.h"
+#include "llvm/Support/Path.h"
+
+using namespace clang;
+
+namespace hpcm {
+namespace frontend {
+namespace {
+
+class LoweringConsumer : public ASTConsumer {
+public:
+  explicit LoweringConsumer(UnitBuilder &unit) : unit(unit) {}
+  void HandleTranslationUnit(ASTContext &ast) override { UnitLowering(unit, ast).run(); }
+
+private:
+  UnitBuilder &unit;
+};
+
+struct Parse {
+  const Workspace &workspace;
+  hpc::UnitOp unit;
+  bool launchSyntax = false;
+  bool mentionsArchitecture = false;
+};
+
+class LoweringAction : public ASTFrontendAction {
+public:
+  LoweringAction(Parse &parse, ErrorCollector &errors) : parse(parse), errors(errors) {}
+
+  bool PrepareToExecuteAction(CompilerInstance &compiler) override {
+    // The driver's CUDA mode would also look for a toolkit and wrap the standard headers.
+    compiler.getLangOpts().CUDA = parse.launchSyntax;
+    for (const auto &[path, file] : parse.workspace.patched)
+      compiler.getPreprocessorOpts().addRemappedFile(
+          parse.workspace.root + "/" + path,
+          llvm::MemoryBuffer::getMemBuffer(file.contents).release());
+    return true;
+  }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
+    map.emplace(parse.workspace, compiler.getSourceManager(), compiler.getLangOpts(),
+                *parse.unit.getContext());
+    builder.emplace(parse.unit, *map);
+    errors.attach(&*builder);
+    auto callbacks = std::make_unique<PreprocessorWatcher>(*builder, compiler.getPreprocessor());
+    watcher = callbacks.get();
+    compiler.getPreprocessor().addPPCallbacks(std::move(callbacks));
+    return std::make_unique<LoweringConsumer>(*builder);
+  }
+
+  void EndSourceFileAction() override {
+    parse.mentionsArchitecture = watcher->finish();
+    errors.attach(nullptr);
+  }
+
+private:
+  Parse &parse;
+  ErrorCollector &errors;
+  std::optional<SourceMap> map;
+  std::optional<UnitBuilder> builder;
+  PreprocessorWatcher *watcher = nullptr;
+};
+
+hpc::UnitOp appendUnit(mlir::ModuleOp module, StringRef file, std::optional<hpc::Side> side) {
+  auto builder = mlir::OpBuilder::atBlockEnd(module.getBody());
+  mlir::MLIRContext *context = module.getContext();
+  auto location = hpc::TextLoc::get(context, builder.getStringAttr(file), 1, 1, {}, {}, 0, {});
+  auto unit = hpc::UnitOp::create(builder, location, file,
+                                  side ? hpc::SideAttr::get(context, *side) : hpc::SideAttr());
+  unit.getRegion().emplaceBlock();
+  return unit;
+}
+
+void run(Parse &parse, StringRef directory, StringRef file, ArrayRef<std::string> flags) {
+  std::vector<std::string> line = {
+      HPCM_CLANG, "-fsyntax-only", "-resource-dir=" HPCM_CLANG_RESOURCE_DIR,
+      "-fno-caret-diagnostics",
+      // A corrected typo would be a guess.
+      "-fno-spell-checking", "-ferror-limit=0",
+      // This also turns off the errors that older compilers let pass, as legacy code expects.
+      "-Wno-everything", "-Wimplicit-function-declaration",
+      "-Wno-error=implicit-function-declaration", "-DHPCM_ANNOTATE", "-isystem",
+      parse.workspace.headers.runtime};
+  llvm::append_range(line, flags);
+  line.push_back(file.str());
+
+  IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk = llvm::vfs::createPhysicalFileSystem();
+  // A build folder may not exist yet; then no relative path in the flags can matter.
+  (void)disk->setCurrentWorkingDirectory(directory);
+  auto files = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), disk);
+  ErrorCollector errors(parse.unit);
+  tooling::ToolInvocation invocation(line, std::make_unique<LoweringAction>(parse, errors),
+                                     files.get());
+  invocation.setDiagnosticConsumer(&errors);
+  invocation.run();
+  hpc::recordAsOriginal(parse.unit);
+}
+
+void lowerCommand(const Workspace &workspace, const CompileCommand &command,
+                  mlir::ModuleOp module) {
+  bool isCuda = command.language == Language::Cuda;
+  std::vector<std::string> flags = {"-DHPCM_NO_CALL_SITES", "-isystem", workspace.headers.legacy,
+                                    command.language == Language::C ? "-xc" : "-xc++"};
+  if (isCuda)
+    flags.insert(flags.end(), {"-include", workspace.headers.legacy + "/hpcm-legacy/nvcc.h"});
+  llvm::append_range(flags, command.flags);
+  StringRef name = command.file;
+  name.consume_front(workspace.root + "/");
+
+  Parse host{workspace, appendUnit(module, name, {}), isCuda};
+  run(host, command.directory, command.file, flags);
+  if (!isCuda || !host.mentionsArchitecture)
+    return;
+  host.unit.setSide(hpc::Side::host);
+  hpc::recordAsOriginal(host.unit);
+  Parse device{workspace, appendUnit(module, name, hpc::Side::device), isCuda};
+  // The oldest architecture that current toolkits compile for.
+  flags.emplace_back("-D__CUDA_ARCH__=750");
+  run(device, command.directory, command.file, flags);
+}
+
+} // namespace
+} // namespace frontend
+
+void lowerTree(StringRef root, const FileContents &sources, ArrayRef<CompileCommand> commands,
+               const HeaderFolders &headers, mlir::ModuleOp module) {
+  frontend::Workspace workspace{root.str(), headers, {}};
+  for (const auto &[path, text] : sources)
+    if (std::vector<Edit> edits = normalizeLaunches(text); !edits.empty())
+      workspace.patched[path] = {hpc::checksumOf(text), edits, applyEdits(text, edits)};
+  for (const CompileCommand &command : commands)
+    frontend::lowerCommand(workspace, command, module);
+}
+
+void lowerKernels(StringRef path, const PreprocessedUnit &unit, ArrayRef<std::string> flags,
+                  const HeaderFolders &headers, mlir::ModuleOp module) {
+  StringRef name = llvm::sys::path::filename(path);
+  frontend::Workspace workspace{llvm::sys::path::parent_path(path).str(), headers, {}, true};
+  workspace.patched[name.str()] = {hpc::checksumOf(unit.compilable), {}, unit.parsable};
+
+  std::vector<std::string> line = {"-xc++", "-D__HPCMCC__"};
+  for (size_t index = 0; index < flags.size(); ++index) {
+    // What the program's own forced includes hold is in the unit already.
+    if (flags[index] == "-include")
+      ++index;
+    else
+      line.push_back(flags[index]);
+  }
+  for (const std::string &header : unit.forcedIncludes)
+    line.insert(line.end(), {"-include", header});
+  frontend::Parse parse{workspace, frontend::appendUnit(module, name, {})};
+  frontend::run(parse, ".", path, line);
+}
+
+} // namespace hpcm

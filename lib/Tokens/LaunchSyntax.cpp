@@ -1,0 +1,123 @@
+#include "hpcm/Tokens/LaunchSyntax.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace hpcm {
+namespace {
+
+bool isTriple(ArrayRef<Token> tokens, size_t index, StringRef text) {
+  return index + 3 <= tokens.size() &&
+         all_of(tokens.slice(index, 3), [&](const Token &token) { return token.text == text; });
+}
+
+bool isOpeningBracket(const Token &token) { return is_contained({"(", "[", "{"}, token.text); }
+
+bool isName(const Token &token) {
+  return token.isIdentifier && !is_contained({"if", "else", "for", "while", "do", "switch",
+                                              "return", "template", "void", "_Pragma"},
+                                             token.text);
+}
+
+/// Joins `<< <` by moving the white space behind the three characters.
+void joinChevron(ArrayRef<Token> chevron, std::vector<Edit> &edits) {
+  if (chevron[2].end() - chevron[0].begin == 3)
+    return;
+  edits.push_back({chevron[0].begin, chevron[0].end(), std::string(3, chevron[0].text[0])});
+  for (const Token &token : chevron.drop_front())
+    edits.push_back({token.begin, token.end(), ""});
+}
+
+} // namespace
+
+bool opensLaunch(ArrayRef<Token> tokens, size_t index) {
+  // Neither `operator<< <T>` nor the marker of a merge conflict.
+  return isTriple(tokens, index, "<") && index > 0 &&
+         !is_contained({"operator", "<"}, tokens[index - 1].text) &&
+         !isTriple(tokens, index + 1, "<");
+}
+
+std::optional<size_t> findLaunchClose(ArrayRef<Token> tokens, size_t open) {
+  std::optional<size_t> directive = tokens[open].directive;
+  for (size_t at = open + 3; at < tokens.size() && tokens[at].text != ";"; ++at) {
+    if (directive && tokens[at].directive != directive)
+      break;
+    if (isOpeningBracket(tokens[at])) {
+      std::optional<size_t> close = matchingBracket(tokens, at);
+      if (!close)
+        break;
+      at = *close;
+    } else if (isTriple(tokens, at, ">")) {
+      // Otherwise they close template arguments, as in `A<B<C<1>>>::value`.
+      size_t next = at + 3;
+      if (next == tokens.size() || tokens[next].directive != directive ||
+          tokens[next].text == "(" || tokens[next].isIdentifier)
+        return at;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> findKernelStart(ArrayRef<Token> tokens, size_t end) {
+  size_t first = 0;
+  if (std::optional<MacroDefinition> macro = enclosingMacro(tokens, end))
+    first = macro->body;
+  auto before = [&](size_t index) -> const Token * {
+    return index > first && tokens[index - 1].directive == tokens[end].directive
+               ? &tokens[index - 1]
+               : nullptr;
+  };
+
+  size_t start = end;
+  while (const Token *token = before(start)) {
+    if (is_contained({")", "]", ">"}, token->text)) {
+      std::optional<size_t> open = matchingBracket(tokens, start - 1);
+      if (!open || *open < first)
+        return std::nullopt;
+      start = *open;
+      const Token *previous = before(start);
+      // `(*pointer)` is a whole name; `NAME(x)`, `table[i]` and `name<T>` have more in front.
+      if (token->text == ")" && !(previous && isName(*previous)))
+        return start;
+      continue;
+    }
+    if (!isName(*token))
+      return std::nullopt;
+    --start;
+    if (before(start) && before(start)->text == "template")
+      --start;
+    const Token *joiner = before(start);
+    if (!joiner || !is_contained({"::", ".", "->", "##"}, joiner->text))
+      return start;
+    --start;
+    const Token *scope = before(start);
+    if (joiner->text == "::" && !(scope && (isName(*scope) || scope->text == ">")))
+      return start;
+  }
+  return std::nullopt;
+}
+
+std::vector<Edit> normalizeLaunches(StringRef text) {
+  std::vector<Edit> edits;
+  std::vector<Token> storage = tokenize(text);
+  ArrayRef<Token> tokens = storage;
+  for (size_t open = 0; open < tokens.size(); ++open) {
+    std::optional<size_t> close =
+        opensLaunch(tokens, open) ? findLaunchClose(tokens, open) : std::nullopt;
+    if (!close)
+      continue;
+    joinChevron(tokens.slice(open, 3), edits);
+    for (size_t at = open + 3; at < *close; ++at) {
+      if (tokens[at].text == "{" && (at == open + 3 || tokens[at - 1].text == ","))
+        edits.push_back({tokens[at].begin, tokens[at].end(), "dim3{"});
+      if (isOpeningBracket(tokens[at]))
+        at = *matchingBracket(tokens, at);
+    }
+    joinChevron(tokens.slice(*close, 3), edits);
+    open = *close;
+  }
+  return edits;
+}
+
+} // namespace hpcm
