@@ -1,0 +1,15 @@
+#ifndef HPCM_TRANSFORMS_PASSES_H
+#define HPCM_TRANSFORMS_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace hpcm {
+
+/// `--hpc-choose-cpu-forms`: gives each kernel the fastest CPU form that is proved right for it.
+std::unique_ptr<mlir::Pass> createChooseCpuFormsPass();
+
+inline void registerPasses() { mlir::registerPass(createChooseCpuFormsPass); }
+
+} // namespace hpcm
+
+#endif
