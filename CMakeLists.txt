@@ -4,8 +4,11 @@ project(hpc-migrate VERSION 0.1.0 LANGUAGES C CXX)
 include(runtime/cmake/BuildSettings.cmake)
 add_subdirectory(runtime)
 
+include(runtime/cmake/ApiTable.cmake)
 include(cmake/Compiler.cmake)
 add_subdirectory(lib)
+add_subdirectory(tools/hpc-migrate)
+add_subdirectory(tools/hpcm-opt)
 
 if(HPCM_TESTS)
   add_subdirectory(test/unit)

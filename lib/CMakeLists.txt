@@ -3,3 +3,11 @@ add_subdirectory(Report)
 add_subdirectory(Project)
 
 # The migration itself
+add_subdirectory(Api)
+add_subdirectory(Dialect)
+add_subdirectory(Tokens)
+add_subdirectory(Frontend)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
+add_subdirectory(Rewrite)
+add_subdirectory(Driver)

@@ -1,0 +1,43 @@
+#ifndef HPCM_DRIVER_DRIVER_H
+#define HPCM_DRIVER_DRIVER_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+/// The commands of `hpc-migrate`: each runs the stages in order and prints its diagnostics. An
+/// error means that nothing was written.
+namespace hpcm {
+
+enum class Outcome { Done = 0, NeedsAttention = 1 };
+
+struct MigrateOptions {
+  /// The folder that holds our `bin`, `include` and `share`.
+  std::string prefix;
+  std::string source;
+  /// Empty to print the module instead.
+  std::string output;
+  std::string databaseFolder;
+  /// A printed module to rewrite from, in place of a parse.
+  std::string moduleFile;
+  std::vector<std::string> flags;
+  std::vector<std::string> backEnds;
+};
+
+llvm::Expected<Outcome> migrate(const MigrateOptions &options);
+
+struct LowerOptions {
+  std::string prefix;
+  /// A migrated CUDA file, preprocessed for the `cpu` device.
+  std::string input;
+  std::string output;
+  std::vector<std::string> flags;
+};
+
+/// Derives the loop forms of a unit's kernels, for the compiler wrapper.
+llvm::Expected<Outcome> lowerForCpu(const LowerOptions &options);
+
+} // namespace hpcm
+
+#endif

@@ -1,0 +1,27 @@
+#ifndef HPCM_REWRITE_REWRITE_H
+#define HPCM_REWRITE_REWRITE_H
+
+#include "hpcm/Dialect/Ops.h"
+#include "hpcm/Project/Project.h"
+#include "hpcm/Report/Report.h"
+
+/// Turns a module and the text that it was read from into new text.
+namespace hpcm {
+
+struct RewrittenSources {
+  /// The files that changed.
+  FileContents contents;
+  std::vector<FileReport> files;
+};
+
+/// Migrates `sources`. Fails if the module was read from other text, or holds a change that no edit
+/// can express: a change is never dropped.
+llvm::Expected<RewrittenSources> rewriteSources(mlir::ModuleOp module, const FileContents &sources,
+                                                Diagnostics &diagnostics);
+
+/// Returns a preprocessed unit in which each kernel has the loop form that was chosen for it.
+std::string rewriteLoopForms(hpc::UnitOp unit, llvm::StringRef text);
+
+} // namespace hpcm
+
+#endif

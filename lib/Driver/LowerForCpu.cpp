@@ -1,0 +1,53 @@
+#include "hpcm/Driver/Driver.h"
+
+#include "Session.h"
+#include "hpcm/Analysis/Checks.h"
+#include "hpcm/Dialect/Anchors.h"
+#include "hpcm/Rewrite/Rewrite.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace hpcm {
+
+Expected<Outcome> lowerForCpu(const LowerOptions &options) {
+  Expected<std::string> text = readText(options.input);
+  if (!text)
+    return text.takeError();
+  SmallString<128> path;
+  if (std::error_code error = sys::fs::real_path(options.input, path))
+    return createFileError(options.input, error);
+
+  PreprocessedUnit preprocessed(*text);
+  Session session;
+  lowerKernels(path, preprocessed, options.flags, headersUnder(options.prefix), session.module());
+  if (Error error = session.verify())
+    return error;
+  if (Error error = session.runPasses())
+    return error;
+
+  auto unit = *session.module().getOps<hpc::UnitOp>().begin();
+  Diagnostics diagnostics;
+  checkWarpSynchronous(unit, Severity::Blocker, diagnostics);
+  checkInlineAsm(unit, Severity::Blocker, diagnostics);
+  // An error here need not be one for the host compiler, which has the last word.
+  if (auto problems = unit.getOps<hpc::ProblemOp>(); unit.getIncomplete() && !problems.empty()) {
+    hpc::ProblemOp first = *problems.begin();
+    diagnostics.add({hpc::placeOf(first.getLoc()), Severity::Remark, "cpu-fibers",
+                     "this file's kernels run on fibers, because Clang " +
+                         first.getMessage().rsplit(';').first.str()});
+  }
+  diagnostics.print(errs(), "");
+  if (diagnostics.hasBlocker())
+    return Outcome::NeedsAttention;
+
+  if (Error error = writeToOutput(options.output, [&](raw_ostream &stream) {
+        stream << rewriteLoopForms(unit, preprocessed.compilable);
+        return Error::success();
+      }))
+    return error;
+  return Outcome::Done;
+}
+
+} // namespace hpcm

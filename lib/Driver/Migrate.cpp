@@ -1,0 +1,188 @@
+#include "hpcm/Driver/Driver.h"
+
+#include "Session.h"
+#include "hpcm/Analysis/Checks.h"
+#include "hpcm/Dialect/Anchors.h"
+#include "hpcm/Rewrite/Rewrite.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace hpcm {
+namespace {
+
+std::vector<KernelReport> describeKernels(mlir::ModuleOp module) {
+  // A kernel in a header is in many units, and is only as fast as its slowest form.
+  std::map<std::pair<Place, StringRef>, std::pair<hpc::CpuForm, StringRef>> kernels;
+  module->walk([&](hpc::KernelOp kernel) {
+    if (!kernel.getCpuForm())
+      return;
+    std::pair form(*hpc::symbolizeCpuForm(*kernel.getCpuForm()),
+                   kernel.getCpuReason().value_or(""));
+    auto &known = kernels[{hpc::placeOf(kernel.getLoc()), kernel.getSourceName()}];
+    known = std::max(known, form);
+  });
+  std::vector<KernelReport> reports;
+  for (const auto &[kernel, form] : kernels) {
+    StringRef name = form.first == hpc::CpuForm::simd || form.first == hpc::CpuForm::fibers
+                         ? stringifyEnum(form.first)
+                         : "loop";
+    reports.push_back({kernel.second.str(), kernel.first, name.str(), form.second.str()});
+  }
+  return reports;
+}
+
+void printSummary(const Report &report, StringRef output) {
+  unsigned changed = 0, incomplete = 0, calls = 0, launches = 0;
+  for (const FileReport &file : report.files) {
+    if (file.status == FileStatus::Incomplete) {
+      ++incomplete;
+      continue;
+    }
+    changed += file.status != FileStatus::Unchanged;
+    launches += file.launches;
+    for (const auto &[name, count] : file.calls)
+      calls += count;
+  }
+  auto counted = [](unsigned count, StringRef one, StringRef many) {
+    return std::to_string(count) + " " + (count == 1 ? one : many).str();
+  };
+  outs() << "Migrated " << counted(changed, "file", "files") << " ("
+         << counted(calls, "call", "calls") << ", " << counted(launches, "launch", "launches")
+         << ") to " << output;
+  if (incomplete)
+    outs() << "; " << counted(incomplete, "file needs", "files need") << " attention";
+  outs() << '\n';
+}
+
+class Migration {
+public:
+  Migration(const MigrateOptions &options, SourceTree tree)
+      : options(options), tree(std::move(tree)) {}
+
+  Expected<Outcome> run() {
+    Error error = buildModule();
+    if (!error)
+      error = options.output.empty() ? printModule() : writeOutput();
+    // Places are shown as the user would type them.
+    diagnostics.print(errs(), sys::fs::is_directory(options.source)
+                                  ? StringRef(options.source)
+                                  : sys::path::parent_path(options.source));
+    if (error)
+      return error;
+    if (!options.output.empty())
+      printSummary(report, options.output);
+    return diagnostics.hasBlocker() ? Outcome::NeedsAttention : Outcome::Done;
+  }
+
+private:
+  Error readSource(StringRef path) {
+    if (sources.contains(path.str()))
+      return Error::success();
+    return readText(tree.root + "/" + path).moveInto(sources[path.str()]);
+  }
+
+  Error buildModule() {
+    for (const TreeFile &file : tree.files)
+      if (file.kind == FileKind::Source)
+        if (Error error = readSource(file.path))
+          return error;
+    if (Error error = options.moduleFile.empty() ? parse() : session.read(options.moduleFile))
+      return error;
+
+    for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
+      for (hpc::ProblemOp problem : unit.getOps<hpc::ProblemOp>())
+        diagnostics.add({hpc::placeOf(problem.getLoc()), Severity::Blocker, problem.getId().str(),
+                         problem.getMessage().str()});
+      // An included file is a source whatever its name.
+      for (hpc::FileOp file : unit.getOps<hpc::FileOp>()) {
+        if (!tree.find(file.getPath()) && !options.moduleFile.empty())
+          return createStringError(options.moduleFile + ": '" + file.getPath() +
+                                   "' is not a file of " + options.source);
+        if (Error error = readSource(file.getPath()))
+          return error;
+      }
+    }
+    return Error::success();
+  }
+
+  Error parse() {
+    auto commands = findCompileCommands(tree, options.databaseFolder, options.flags, diagnostics);
+    if (!commands)
+      return commands.takeError();
+    lowerTree(tree.root, sources, *commands, headersUnder(options.prefix), session.module());
+    return session.verify();
+  }
+
+  Error printModule() {
+    session.module()->print(outs(), mlir::OpPrintingFlags().enableDebugInfo().assumeVerified());
+    return Error::success();
+  }
+
+  void checkForCpu() {
+    Severity severity =
+        is_contained(options.backEnds, "cpu") ? Severity::Blocker : Severity::Warning;
+    for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
+      checkWarpSynchronous(unit, severity, diagnostics);
+      checkInlineAsm(unit, severity, diagnostics);
+      checkCudaArch(unit, sources, severity, diagnostics);
+    }
+  }
+
+  Error writeOutput() {
+    if (Error error = session.runPasses())
+      return error;
+    checkForCpu();
+    Expected<RewrittenSources> rewritten = rewriteSources(session.module(), sources, diagnostics);
+    if (!rewritten)
+      return rewritten.takeError();
+    Expected<FileContents> buildFiles = convertBuildFiles(tree, diagnostics);
+    if (!buildFiles)
+      return buildFiles.takeError();
+
+    report = {options.backEnds, rewritten->files, describeKernels(session.module()), tree.leftOut};
+    for (const TreeFile &file : tree.files)
+      if (!sources.contains(file.path))
+        reportOtherFile(file, buildFiles->contains(file.path));
+    FileContents contents = std::move(rewritten->contents);
+    contents.merge(*buildFiles);
+    contents["hpcm-report.json"] = renderJson(report, diagnostics);
+    return writeTree(tree, contents, options.output);
+  }
+
+  void reportOtherFile(const TreeFile &file, bool converted) {
+    bool blocked = any_of(diagnostics.all(), [&](const Diagnostic &diagnostic) {
+      return diagnostic.severity == Severity::Blocker && diagnostic.place.file == file.path;
+    });
+    FileReport entry;
+    entry.path = file.path;
+    entry.status = blocked     ? FileStatus::Incomplete
+                   : converted ? FileStatus::Migrated
+                               : FileStatus::Unchanged;
+    if (blocked || converted || file.kind == FileKind::Makefile)
+      report.files.push_back(entry);
+  }
+
+  const MigrateOptions &options;
+  SourceTree tree;
+  FileContents sources;
+  Session session;
+  Diagnostics diagnostics;
+  Report report;
+};
+
+} // namespace
+
+Expected<Outcome> migrate(const MigrateOptions &options) {
+  Expected<SourceTree> tree = scanTree(options.source, options.output);
+  if (!tree)
+    return tree.takeError();
+  if (!options.output.empty())
+    if (Error error = checkOutputFolder(options.source, options.output))
+      return error;
+  return Migration(options, std::move(*tree)).run();
+}
+
+} // namespace hpcm

@@ -1,0 +1,99 @@
+#include "hpcm/Rewrite/Rewrite.h"
+
+#include "SourceFile.h"
+
+using namespace mlir;
+
+namespace hpcm {
+namespace rewrite {
+namespace {
+
+/// Spans mean something only in the text that they were taken from.
+llvm::Error attachModule(ModuleOp module, Sources &sources) {
+  for (hpc::UnitOp unit : module.getOps<hpc::UnitOp>()) {
+    for (hpc::FileOp reading : unit.getOps<hpc::FileOp>()) {
+      auto file = sources.files.find(reading.getPath());
+      if (file == sources.files.end() ||
+          hpc::checksumOf(file->second.text) != reading.getChecksum())
+        return llvm::createStringError(reading.getPath() +
+                                       ": the module was read from another version of this file");
+      file->second.readings.push_back(reading);
+    }
+  }
+
+  Operation *stray = nullptr;
+  auto isValid = [&](Attribute attribute) {
+    auto span = dyn_cast_or_null<hpc::SpanAttr>(attribute);
+    if (!span)
+      return true;
+    auto file = sources.files.find(span.getFile().getValue());
+    return file != sources.files.end() && span.getBegin() <= span.getEnd() &&
+           span.getEnd() <= file->second.text.size();
+  };
+  auto hasValidSpan = [&](Attribute location) {
+    auto text = dyn_cast<hpc::TextLoc>(location);
+    return !text || isValid(text.getSpan());
+  };
+  module->walk([&](Operation *op) {
+    hpc::TextLoc text = hpc::textOf(op);
+    if (text &&
+        !(hasValidSpan(text) && (!text.getMarks() || llvm::all_of(text.getMarks(), isValid)) &&
+          (!text.getOperands() || llvm::all_of(text.getOperands(), hasValidSpan))))
+      stray = op;
+  });
+  return stray ? errorAt(stray->getLoc(), "this op has a span outside the tree's sources")
+               : llvm::Error::success();
+}
+
+FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &diagnostics) {
+  auto parsedWhole = [](hpc::FileOp reading) { return !reading.getParentOp().getIncomplete(); };
+  auto failedAsMainFile = [&](hpc::FileOp reading) {
+    return !parsedWhole(reading) && reading.getParentOp().getFile() == reading.getPath();
+  };
+  bool blocked = llvm::any_of(diagnostics.all(), [&](const Diagnostic &diagnostic) {
+    return diagnostic.severity == Severity::Blocker && diagnostic.place.file == file.report.path;
+  });
+  if (blocked || llvm::any_of(file.readings, failedAsMainFile))
+    return FileStatus::Incomplete;
+  if (!changed)
+    return FileStatus::Unchanged;
+  if (file.readings.empty())
+    return FileStatus::Renamed;
+  return llvm::any_of(file.readings, parsedWhole) ? FileStatus::Migrated : FileStatus::Incomplete;
+}
+
+} // namespace
+} // namespace rewrite
+
+llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileContents &contents,
+                                                Diagnostics &diagnostics) {
+  using namespace rewrite;
+  Sources sources{{}, diagnostics};
+  for (const auto &[path, text] : contents)
+    sources.files.try_emplace(path, path, text);
+
+  if (llvm::Error error = attachModule(module, sources))
+    return error;
+  if (llvm::Error error = printCallNames(module, sources))
+    return error;
+  settleLookAlikes(module, sources);
+  convertLaunches(module, sources);
+  for (auto &[path, file] : sources.files) {
+    convertDynamicShared(file, diagnostics);
+    renameTokens(file, sources);
+  }
+  if (llvm::Error error = printChanges(module, sources))
+    return error;
+
+  RewrittenSources result;
+  for (auto &[path, file] : sources.files) {
+    std::string text = file.render();
+    file.report.status = statusOf(file, text != file.text, diagnostics);
+    result.files.push_back(file.report);
+    if (text != file.text)
+      result.contents[path] = std::move(text);
+  }
+  return result;
+}
+
+} // namespace hpcm

@@ -1,0 +1,57 @@
+#include "SourceFile.h"
+
+using namespace llvm;
+
+namespace hpcm::rewrite {
+
+std::optional<size_t> SourceFile::tokenAt(unsigned offset) const {
+  // Clang counts the backslash of a continued line as the start of the token after it.
+  auto token = partition_point(tokens, [&](const Token &other) { return other.begin < offset; });
+  if (token == tokens.end() || !text.slice(offset, token->begin).trim("\\\r\n").empty())
+    return std::nullopt;
+  return token - tokens.begin();
+}
+
+bool SourceFile::isActive(size_t token) const {
+  int32_t offset = tokens[token].begin;
+  return any_of(readings, [&](hpc::FileOp reading) {
+    ArrayRef<int32_t> bounds = reading.getInactive();
+    return (upper_bound(bounds, offset) - bounds.begin()) % 2 == 0;
+  });
+}
+
+void SourceFile::edit(unsigned begin, unsigned end, const Twine &replacement) {
+  std::string newText = replacement.str();
+  if (text.slice(begin, end) != newText)
+    edits.insert({begin, end, std::move(newText)});
+}
+
+void SourceFile::replaceToken(size_t token, StringRef replacement) {
+  settle(token);
+  edit(tokens[token].begin, tokens[token].end(), replacement);
+}
+
+static bool liesWithin(const Edit &edit, unsigned begin, unsigned end) {
+  return edit.begin >= begin && edit.end <= end && edit.end > begin && edit.begin < end;
+}
+
+void SourceFile::overwrite(unsigned begin, unsigned end, StringRef replacement, bool ownsStart) {
+  std::erase_if(edits, [&](const Edit &other) {
+    return liesWithin(other, begin, end) || (ownsStart && other.begin == begin);
+  });
+  edit(begin, end, replacement);
+}
+
+std::string SourceFile::render(unsigned begin, unsigned end) const {
+  std::vector<Edit> within;
+  for (const Edit &edit : edits)
+    if (liesWithin(edit, begin, end))
+      within.push_back({edit.begin - begin, edit.end - begin, edit.text});
+  return applyEdits(text.slice(begin, end), within);
+}
+
+std::string SourceFile::render() const {
+  return applyEdits(text, std::vector(edits.begin(), edits.end()));
+}
+
+} // namespace hpcm::rewrite

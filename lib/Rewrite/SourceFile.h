@@ -1,0 +1,82 @@
+#ifndef HPCM_LIB_REWRITE_SOURCEFILE_H
+#define HPCM_LIB_REWRITE_SOURCEFILE_H
+
+#include "hpcm/Dialect/Anchors.h"
+#include "hpcm/Report/Report.h"
+#include "hpcm/Tokens/Tokens.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Error.h"
+
+#include <set>
+
+namespace hpcm::rewrite {
+
+/// One file of the tree, and the edits to it so far.
+class SourceFile {
+public:
+  SourceFile(llvm::StringRef path, llvm::StringRef text) : text(text), tokens(tokenize(text)) {
+    report.path = path.str();
+  }
+
+  /// The index of the token that starts at `offset`.
+  std::optional<size_t> tokenAt(unsigned offset) const;
+  Place placeOf(size_t token) const { return hpc::placeAt(report.path, text, tokens[token].begin); }
+  /// Whether some unit compiles the token.
+  bool isActive(size_t token) const;
+
+  /// Marks a token as dealt with. False if it was already.
+  bool settle(size_t token) { return settled.insert(token).second; }
+  bool isSettled(size_t token) const { return settled.contains(token); }
+
+  void edit(unsigned begin, unsigned end, const llvm::Twine &replacement);
+  void replaceToken(size_t token, llvm::StringRef replacement);
+  /// Replaces a stretch along with the edits within it. Insertions at its ends belong to what
+  /// surrounds it, unless `ownsStart`.
+  void overwrite(unsigned begin, unsigned end, llvm::StringRef replacement, bool ownsStart);
+  /// A stretch with the edits within it applied.
+  std::string render(unsigned begin, unsigned end) const;
+  std::string render() const;
+
+  const llvm::StringRef text;
+  const std::vector<Token> tokens;
+  /// One for each unit that reads the file.
+  std::vector<hpc::FileOp> readings;
+  FileReport report;
+
+private:
+  std::set<Edit> edits;
+  llvm::DenseSet<size_t> settled;
+};
+
+/// The state of one rewrite.
+struct Sources {
+  SourceFile &fileOf(hpc::SpanAttr span) { return files.find(span.getFile().getValue())->second; }
+
+  std::map<std::string, SourceFile, std::less<>> files;
+  Diagnostics &diagnostics;
+};
+
+inline llvm::Error errorAt(mlir::Location location, const llvm::Twine &message) {
+  Place place = hpc::placeOf(location);
+  return llvm::createStringError(place.file + ":" + llvm::Twine(place.line) + ":" +
+                                 llvm::Twine(place.column) + ": " + message);
+}
+
+// The stages of a rewrite, in order.
+
+/// Prints the name of each call from its op.
+llvm::Error printCallNames(mlir::ModuleOp module, Sources &sources);
+/// Renames or keeps the fragments of pasted names, and keeps the program's own look-alikes.
+void settleLookAlikes(mlir::ModuleOp module, Sources &sources);
+/// Converts launches: from their ops, then token by token where there is none.
+void convertLaunches(mlir::ModuleOp module, Sources &sources);
+void convertDynamicShared(SourceFile &file, Diagnostics &diagnostics);
+/// Renames includes and the names that no op has settled.
+void renameTokens(SourceFile &file, Sources &sources);
+/// Prints what has changed in the module since the Frontend built it.
+llvm::Error printChanges(mlir::ModuleOp module, Sources &sources);
+
+} // namespace hpcm::rewrite
+
+#endif

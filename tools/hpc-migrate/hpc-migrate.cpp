@@ -1,0 +1,86 @@
+#include "hpcm/Driver/Driver.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/thread.h"
+
+using namespace llvm;
+
+namespace {
+
+constexpr int nothingWritten = 2;
+
+cl::OptionCategory category("Migration options");
+cl::SubCommand lower("lower", "Derive the CPU loops of a preprocessed file (hpcm-c++ calls this)");
+
+cl::opt<std::string> source(cl::Positional, cl::desc("SRC [-- FLAGS]"), cl::cat(category),
+                            cl::sub(cl::SubCommand::getTopLevel()), cl::sub(lower));
+cl::opt<std::string> output("o", cl::desc("Where the migrated tree goes"), cl::value_desc("OUT"),
+                            cl::cat(category), cl::sub(cl::SubCommand::getTopLevel()),
+                            cl::sub(lower));
+cl::opt<std::string> database("p", cl::desc("The folder of a compile_commands.json"),
+                              cl::value_desc("BUILD_DIR"), cl::cat(category));
+cl::opt<std::string> emit("emit", cl::desc("Print the hpc dialect module, and write nothing"),
+                          cl::value_desc("mlir"), cl::cat(category));
+cl::opt<std::string>
+    fromModule("from-mlir", cl::desc("Rewrite SRC from this printed module instead of parsing it"),
+               cl::value_desc("FILE"), cl::cat(category));
+cl::list<std::string> backEnds("for", cl::CommaSeparated,
+                               cl::desc("The back ends that must work (default: cpu,ucx)"),
+                               cl::value_desc("cpu,cuda,ucx"), cl::cat(category));
+
+std::string installationPrefix(const char *program) {
+  static int anchor = 0;
+  std::string path = sys::fs::getMainExecutable(program, &anchor);
+  return sys::path::parent_path(sys::path::parent_path(path)).str();
+}
+
+Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::string> &flags) {
+  if (source.empty())
+    return createStringError("no source was given; usage: hpc-migrate SRC -o OUT");
+  if (!emit.empty() && emit != "mlir")
+    return createStringError("--emit=" + emit + " is unknown; the only form is --emit=mlir");
+  if (emit.empty() == output.empty())
+    return createStringError("give either -o OUT or --emit=mlir");
+  if (lower)
+    return hpcm::lowerForCpu({prefix, source, output, flags});
+
+  std::vector<std::string> wanted(backEnds.begin(), backEnds.end());
+  if (wanted.empty())
+    wanted = {"cpu", "ucx"};
+  for (const std::string &name : wanted)
+    if (!is_contained({"cpu", "cuda", "ucx"}, name))
+      return createStringError("--for: this version has no back end '" + name +
+                               "'; it has cpu, cuda and ucx");
+  return hpcm::migrate({prefix, source, output, database, fromModule, flags, wanted});
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  InitLLVM initialization(argc, argv);
+  setBugReportMsg("hpc-migrate crashed; please report this with the input that caused it.\n");
+  char **end = argv + argc, **separator = std::find(argv, end, StringRef("--"));
+  std::vector<std::string> flags(separator == end ? end : separator + 1, end);
+
+  cl::HideUnrelatedOptions(category);
+  cl::HideUnrelatedOptions(category, lower);
+  cl::SetVersionPrinter([](raw_ostream &stream) { stream << "hpc-migrate " HPCM_VERSION "\n"; });
+  if (!cl::ParseCommandLineOptions(
+          separator - argv, argv, "migrates an MPI and CUDA tree to a portable runtime\n", &errs()))
+    return nothingWritten;
+
+  int status = nothingWritten;
+  // The stages recurse over expressions, and generated code has some with thousands of terms.
+  constexpr std::optional<unsigned> stackBytes = 1U << 30;
+  llvm::thread(stackBytes, [&] {
+    Expected<hpcm::Outcome> outcome = run(installationPrefix(argv[0]), flags);
+    if (outcome)
+      status = static_cast<int>(*outcome);
+    else
+      errs() << "hpc-migrate: error: " << toString(outcome.takeError()) << '\n';
+  }).join();
+  return status;
+}
