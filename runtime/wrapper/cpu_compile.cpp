@@ -57,9 +57,9 @@ Words codeFlags(const Build &build, bool isClang) {
 void makeCompilable(const std::string &path, bool isClang) {
   std::ostringstream original;
   original << std::ifstream(path, std::ios::binary).rdbuf();
-  std::string text = withoutIncludeLines(original.str());
+  std::string text = withoutAnnotations(withoutIncludeLines(original.str()));
   if (isClang)
-    text = withClangLambdaAttributes(withoutAnnotations(std::move(text)));
+    text = withClangLambdaAttributes(std::move(text));
   if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
     refuse("cannot write '" + path + "'");
 }
@@ -79,8 +79,8 @@ void compileForCpu(const Build &build, const Unit &unit) {
   const bool isClang = outputOf(compiler + Words{"--version"}).find("clang") != std::string::npos;
   const Words host = compiler + codeFlags(build, isClang);
   const Words source = {"-x", "c++", unit.input.path};
-  const Words asItIs =
-      host + sourceFlags(build) + unit.dependencyFlags + unit.outputFlags() + source;
+  const Words asItIs = host + sourceFlags(build) + unit.dependencyFlags +
+                       outputFlags(unit.mode, unit.output) + source;
   if (unit.mode != Mode::Compile && unit.mode != Mode::Assemble)
     return build.runner.run(asItIs);
 
@@ -106,7 +106,8 @@ void compileForCpu(const Build &build, const Unit &unit) {
     }
     makeCompilable(lowered, isClang);
   }
-  build.runner.run(host + standardFlag(build.line.standard) + unit.outputFlags() + Words{lowered});
+  build.runner.run(host + standardFlag(build.line.standard) + outputFlags(unit.mode, unit.output) +
+                   Words{lowered});
 }
 
 } // namespace hpcm::wrapper

@@ -98,8 +98,8 @@ void compileForCuda(const Build &build, const Unit &unit) {
     made = {unit.input, Mode::Compile, build.runner.scratchFile(".o"), {}};
   Words dependencyFlags = unit.dependencyFlags;
   std::ranges::replace(dependencyFlags, std::string("-MQ"), std::string("-MT"));
-  build.runner.run(command + build.toolchain.includeFlags() + dependencyFlags + made.outputFlags() +
-                   Words{"-x", "cu", unit.input.path});
+  build.runner.run(command + build.toolchain.includeFlags() + dependencyFlags +
+                   outputFlags(made.mode, made.output) + Words{"-x", "cu", unit.input.path});
 }
 
 void linkDeviceCode(const Build &build, const Words &inputs, const std::string &output) {

@@ -29,7 +29,7 @@ Compiles and links a migrated program. Takes the options of mpicc, mpicxx and nv
 bool take(Words &arguments, std::initializer_list<std::string> spellings) {
   return std::erase_if(arguments, [&](const std::string &argument) {
            return std::ranges::any_of(spellings, [&](const std::string &spelling) {
-             return argument == spelling || argument == "-" + spelling;
+             return argument == spelling || argument == '-' + spelling;
            });
          }) != 0;
 }

@@ -25,7 +25,7 @@ Words commonFlags(const Build &build) {
 
 } // namespace
 
-Words Unit::outputFlags() const {
+Words outputFlags(Mode mode, const std::string &output) {
   Words flags;
   if (mode == Mode::Compile)
     flags = {"-c"};
@@ -46,7 +46,7 @@ void compileForHost(const Build &build, const Unit &unit) {
   if (!standard.empty() && isC == (standard.find("++") == std::string::npos))
     command.push_back("-std=" + standard);
   build.runner.run(command + commonFlags(build) + build.toolchain.includeFlags() +
-                   unit.dependencyFlags + unit.outputFlags() +
+                   unit.dependencyFlags + outputFlags(unit.mode, unit.output) +
                    withoutLastLanguage(sourceArguments(unit.input)));
 }
 
@@ -55,8 +55,7 @@ void runHostCompiler(const Build &build) {
   Words command = build.compiler();
   if (!line.standard.empty())
     command.push_back("-std=" + line.standard);
-  command += commonFlags(build) + line.dependencyFlags +
-             Unit{{}, line.mode, line.output, {}}.outputFlags();
+  command += commonFlags(build) + line.dependencyFlags + outputFlags(line.mode, line.output);
 
   std::vector<Words> sources;
   std::ranges::transform(line.inputs, std::back_inserter(sources), sourceArguments);

@@ -7,7 +7,8 @@ namespace hpcm::wrapper {
 /// Blanks the #include lines that -dI leaves in preprocessed text, which no compiler takes back.
 std::string withoutIncludeLines(std::string text);
 
-/// Blanks the annotations that HPCM_ANNOTATE adds, which Clang rejects in `[=] __device__ (int i)`.
+/// Blanks the annotations that HPCM_ANNOTATE adds. They may stand where a host compiler takes no
+/// attribute, as in `[=] __device__ (int i)`.
 std::string withoutAnnotations(std::string text);
 
 /// GCC takes a lambda's attribute only after `mutable`, and Clang only before it. `hpc-migrate

@@ -32,10 +32,10 @@ struct Unit {
   std::string output;
   /// Complete: they name the file and the target, since `output` may be a scratch file.
   Words dependencyFlags;
-
-  /// -c, -S, -E and so on, and -o.
-  [[nodiscard]] Words outputFlags() const;
 };
+
+/// -c, -S, -E and so on, and -o.
+Words outputFlags(Mode mode, const std::string &output);
 
 void compileForHost(const Build &build, const Unit &unit);
 void compileForCpu(const Build &build, const Unit &unit);

@@ -100,7 +100,7 @@ TEST(Math, HasTheFunctionsThatCLacks) {
   EXPECT_EQ(cospi(3.0), -1);
   EXPECT_EQ(cospif(0.5F), 0);
   EXPECT_NEAR(sinpi(-5.0 / 6), -0.5, 1e-15);
-  EXPECT_NEAR(normcdf(1), 0.841344746068543, 1e-15);
+  EXPECT_NEAR(normcdf(1.0), 0.841344746068543, 1e-15);
   EXPECT_DOUBLE_EQ(norm3d(2, 3, 6), 7);
   EXPECT_FLOAT_EQ(__expf(__logf(3)), 3);
   EXPECT_FLOAT_EQ(__fdividef(__powf(2, 3), 4), 2);
