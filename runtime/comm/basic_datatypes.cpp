@@ -52,7 +52,7 @@ void defineBasicDatatypes() {
   BASIC(UNSIGNED, unsigned, integer);
   BASIC(LONG, long, integer);
   BASIC(UNSIGNED_LONG, unsigned long, integer);
-  BASIC(LONG_LONG, long long, integer);
+  BASIC(LONG_LONG_INT, long long, integer);
   BASIC(UNSIGNED_LONG_LONG, unsigned long long, integer);
   BASIC(AINT, HPCM_Aint, integer);
   BASIC(OFFSET, HPCM_Offset, integer);
@@ -77,7 +77,7 @@ void defineBasicDatatypes() {
   BASIC(DOUBLE_PRECISION, double, real);
   BASIC(REAL4, float, real);
   BASIC(REAL8, double, real);
-  BASIC(C_FLOAT_COMPLEX, std::complex<float>, complex);
+  BASIC(C_COMPLEX, std::complex<float>, complex);
   BASIC(C_DOUBLE_COMPLEX, std::complex<double>, complex);
   BASIC(C_LONG_DOUBLE_COMPLEX, std::complex<long double>, complex);
   BASIC(CXX_FLOAT_COMPLEX, std::complex<float>, complex);

@@ -1,10 +1,23 @@
 #include "launcher/line_merger.h"
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
+#include <csignal>
 #include <poll.h>
 #include <unistd.h>
 
 namespace hpcm::launcher {
+namespace {
+
+bool stopIsPending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return std::ranges::any_of(std::initializer_list<int>{SIGINT, SIGTERM, SIGHUP, SIGQUIT},
+                             [&](int signal) { return sigismember(&pending, signal) == 1; });
+}
+
+} // namespace
 
 void LineMerger::add(int rank, std::string_view text) {
   constexpr size_t longestLine = 1 << 20;
@@ -37,15 +50,19 @@ void LineMerger::emit(int writer, std::string_view text) {
 
 void LineMerger::writeAll(std::string_view text) {
   while (!text.empty() && failure == 0) {
-    const ssize_t written = write(descriptor, text.data(), text.size());
-    if (written >= 0) {
-      text.remove_prefix(written);
-    } else if (errno == EAGAIN) {
-      pollfd watch{descriptor, POLLOUT, 0};
-      poll(&watch, 1, -1);
-    } else if (errno != EINTR) {
-      failure = errno;
+    // A write that blocked would leave the launcher deaf to Ctrl-C, so it waits in poll().
+    constexpr int milliseconds = 200;
+    pollfd watch{descriptor, POLLOUT, 0};
+    if (poll(&watch, 1, milliseconds) == 0) {
+      if (hurried || stopIsPending())
+        failure = EINTR;
+      continue;
     }
+    const ssize_t written = write(descriptor, text.data(), std::min<size_t>(text.size(), PIPE_BUF));
+    if (written >= 0)
+      text.remove_prefix(written);
+    else if (errno != EINTR && errno != EAGAIN)
+      failure = errno;
   }
 }
 

@@ -17,6 +17,8 @@ public:
   void flush(int rank);
   /// Writes a line of the launcher's own.
   void say(const std::string &line);
+  /// From now on, output is dropped if its reader has stalled.
+  void hurry() { hurried = true; }
   /// The errno of the first write that failed, or 0. Later output is dropped.
   int error() const { return failure; }
 
@@ -30,6 +32,7 @@ private:
   /// Whose line the stream is in the middle of.
   int midLine = nobody;
   int failure = 0;
+  bool hurried = false;
 };
 
 } // namespace hpcm::launcher

@@ -180,6 +180,8 @@ private:
       group.signal(SIGCONT);
       break;
     default:
+      output.hurry();
+      errors.hurry();
       group.signal(verdict ? SIGKILL : signal);
       stop({128 + signal, std::string("stopped the job: ") + strsignal(signal)},
            {Clock::now() + timeAfterInterrupt, SIGKILL});

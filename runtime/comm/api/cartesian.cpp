@@ -58,10 +58,15 @@ public:
   Numbers best;
 
 private:
+  /// Of two with the same spread, the one with the longer shortest side has less surface.
+  static std::pair<int, int> imbalance(const Numbers &factors) {
+    return {factors.front() - factors.back(), -factors.back()};
+  }
+
   void search(std::size_t position, int rest, int ceiling) {
     if (rest == 1) {
       std::fill(trial.begin() + static_cast<std::ptrdiff_t>(position), trial.end(), 1);
-      if (best.empty() || trial.front() - trial.back() < best.front() - best.back())
+      if (best.empty() || imbalance(trial) < imbalance(best))
         best = trial;
       return;
     }
@@ -71,7 +76,7 @@ private:
       if (factor == 1 || factor > ceiling || rest % factor != 0)
         continue;
       trial[position] = factor;
-      if (best.empty() || trial.front() - factor < best.front() - best.back())
+      if (best.empty() || trial.front() - factor <= best.front() - best.back())
         search(position + 1, rest / factor, factor);
     }
   }

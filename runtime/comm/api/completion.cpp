@@ -33,6 +33,11 @@ bool isActive(HPCM_Request handle) { return operationOf(handle) != nullptr; }
 bool isPending(HPCM_Request handle) { return isActive(handle) && !operationOf(handle)->done(); }
 bool isDone(HPCM_Request handle) { return isActive(handle) && operationOf(handle)->done(); }
 
+void reportEmpty(HPCM_Status *status) {
+  if (status != HPCM_STATUS_IGNORE)
+    *status = emptyStatus;
+}
+
 /// One call's work on its requests. It keeps the first error, and the communicator to report it to.
 class Completion {
 public:
@@ -49,8 +54,7 @@ public:
   int retire(HPCM_Request &handle, HPCM_Status *status) {
     const Operation *operation = operationOf(handle);
     if (!operation) {
-      if (status != HPCM_STATUS_IGNORE)
-        *status = emptyStatus;
+      reportEmpty(status);
       return HPCM_SUCCESS;
     }
     Request &request = requests[handle];
@@ -118,8 +122,7 @@ int completeAny(const char *function, Patient patient, int count, HPCM_Request *
     required(index, "index") = HPCM_UNDEFINED;
     required(flag, "flag") = 1;
     if (std::ranges::none_of(handles, isActive)) {
-      HPCM_Request none = HPCM_REQUEST_NULL;
-      completion.retire(none, status);
+      reportEmpty(status);
       return;
     }
     *flag = reach(patient, [&] { return std::ranges::any_of(handles, isDone); });
@@ -216,8 +219,10 @@ int HPCM_Testsome(int incount, HPCM_Request handles[], int *outcount, int indice
 int HPCM_Request_get_status(HPCM_Request request, int *flag, HPCM_Status *status) {
   return call(__func__, [&] {
     required(flag, "flag") = reach(Patient::No, [&] { return !isPending(request); });
-    if (*flag)
-      report(isActive(request) ? operationOf(request)->status : emptyStatus, status);
+    if (!isActive(request))
+      reportEmpty(status);
+    else if (*flag)
+      report(operationOf(request)->status, status);
   });
 }
 

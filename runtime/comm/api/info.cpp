@@ -1,14 +1,22 @@
 // Info objects keep what they are given. No call takes a hint from them.
 #include "comm/api/entry.h"
 
-#include <map>
+#include <algorithm>
 
 using namespace hpcm::comm;
 
 namespace {
 
 struct Info : Counted<Info> {
-  std::map<std::string, std::string> entries;
+  struct Entry {
+    std::string key;
+    std::string value;
+  };
+
+  auto find(const std::string &key) { return std::ranges::find(entries, key, &Entry::key); }
+
+  /// In the order that they were added.
+  std::vector<Entry> entries;
 };
 
 HandleTable<Info> infos = [] {
@@ -30,10 +38,9 @@ std::string checkedKey(const char *key) {
 }
 
 const std::string *find(HPCM_Info info, const char *key, int *flag) {
-  const auto &entries = infos[info].entries;
-  const auto found = entries.find(checkedKey(key));
-  required(flag, "flag") = found != entries.end();
-  return *flag ? &found->second : nullptr;
+  const auto found = infos[info].find(checkedKey(key));
+  required(flag, "flag") = found != infos[info].entries.end();
+  return *flag ? &found->value : nullptr;
 }
 
 } // namespace
@@ -56,14 +63,21 @@ int HPCM_Info_set(HPCM_Info info, const char *key, const char *value) {
     if (!value || std::string_view(value).size() > HPCM_MAX_INFO_VAL)
       fail(HPCM_ERR_INFO_VALUE, "a value must be a string of at most %d characters",
            HPCM_MAX_INFO_VAL);
-    infos[info].entries[checkedKey(key)] = value;
+    Info &hints = infos[info];
+    if (const auto found = hints.find(checkedKey(key)); found != hints.entries.end())
+      found->value = value;
+    else
+      hints.entries.push_back({key, value});
   });
 }
 
 int HPCM_Info_delete(HPCM_Info info, const char *key) {
   return callOnInfo(__func__, [&] {
-    if (infos[info].entries.erase(checkedKey(key)) == 0)
+    Info &hints = infos[info];
+    const auto found = hints.find(checkedKey(key));
+    if (found == hints.entries.end())
       fail(HPCM_ERR_INFO_NOKEY, "there is no key '%s'", key);
+    hints.entries.erase(found);
   });
 }
 
@@ -92,6 +106,6 @@ int HPCM_Info_get_nthkey(HPCM_Info info, int n, char *key) {
     if (n < 0 || n >= std::ssize(entries))
       fail(HPCM_ERR_ARG, "there is no key %d among %zu", n, entries.size());
     int length = 0;
-    giveString(std::next(entries.begin(), n)->first, HPCM_MAX_INFO_KEY + 1, key, &length);
+    giveString(entries[n].key, HPCM_MAX_INFO_KEY + 1, key, &length);
   });
 }

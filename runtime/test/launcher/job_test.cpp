@@ -151,6 +151,16 @@ TEST(Job, LeavesNoRankBehindASignalledLauncher) {
   }
 }
 
+TEST(Job, StopsAlthoughNobodyReadsItsOutput) {
+  Shell shell(R"(echo $$; exec "$RUN" -n 2 yes)");
+  const pid_t launcher = shell.readId();
+  ASSERT_GT(launcher, 1);
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  kill(launcher, SIGTERM);
+  EXPECT_TRUE(endsSoon(launcher));
+  EXPECT_EQ(shell.finish(), 128 + SIGTERM);
+}
+
 /// The addresses on which a process listens for TCP, in the kernel's hexadecimal.
 std::set<std::string> listeningAddresses(pid_t id) {
   std::set<std::string> sockets;

@@ -120,6 +120,7 @@ TEST(Cartesian, BalancesDimensions) {
   EXPECT_EQ(balanced(7, {0, 0}), (Ints{7, 1}));
   EXPECT_EQ(balanced(6, {0, 3, 0}), (Ints{2, 3, 1}));
   EXPECT_EQ(balanced(72, {0, 0}), (Ints{9, 8}));
+  EXPECT_EQ(balanced(5040, {0, 0, 0}), (Ints{21, 16, 15}));
   EXPECT_EQ(balanced(1, {0, 0}), (Ints{1, 1}));
   EXPECT_EQ(balanced(1 << 30, {0, 0, 0}), (Ints{1024, 1024, 1024}));
 }

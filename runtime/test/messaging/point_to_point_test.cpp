@@ -213,6 +213,9 @@ TEST(Requests, AFreedSendArrivesAndACancelledReceiveTakesNothing) {
   EXPECT_TRUE(done);
   HPCM_Wait(&request, &status);
   EXPECT_TRUE(ask(HPCM_Test_cancelled, &status));
+  status.HPCM_ERROR = -1;
+  HPCM_Request_get_status(request, &done, &status);
+  EXPECT_EQ((Ints{status.HPCM_ERROR, status.HPCM_TAG}), (Ints{HPCM_SUCCESS, HPCM_ANY_TAG}));
   HPCM_Barrier(world);
 
   const Ints out = sequence(100000, me);
