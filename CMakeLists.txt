@@ -12,4 +12,5 @@ add_subdirectory(tools/hpcm-opt)
 
 if(HPCM_TESTS)
   add_subdirectory(test/unit)
+  add_subdirectory(test/end-to-end)
 endif()

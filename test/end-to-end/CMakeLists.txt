@@ -1,0 +1,27 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# Runs a script of this folder with the built commands on PATH.
+function(hpcm_add_end_to_end_test name script)
+  add_test(NAME end-to-end/${name}
+           COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${ARGN})
+  set_tests_properties(end-to-end/${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
+                       ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${HPCM_BIN_DIR}")
+endfunction()
+
+# Every folder with a Makefile is a case.
+file(GLOB makefiles CONFIGURE_DEPENDS cases/*/*/Makefile "${PROJECT_SOURCE_DIR}/examples/*/Makefile")
+foreach(makefile IN LISTS makefiles)
+  cmake_path(GET makefile PARENT_PATH folder)
+  string(REGEX MATCH "[^/]+/[^/]+$" name "${folder}")
+  hpcm_add_end_to_end_test(${name} run_case.py "${folder}")
+  file(GLOB kernels "${folder}/*.cu")
+  if(kernels)
+    hpcm_add_end_to_end_test(${name}/builds-for-cuda run_case.py "${folder}" --build-for-cuda)
+  endif()
+endforeach()
+hpcm_add_end_to_end_test(trees/configs/overlap run_case.py
+                         "${CMAKE_CURRENT_SOURCE_DIR}/cases/trees/configs" --make EXTRA=-DUSE_OVERLAP)
+
+hpcm_add_end_to_end_test(command command_test.py)
+hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}/runtime")
+set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 600)

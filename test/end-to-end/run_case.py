@@ -1,0 +1,81 @@
+"""Migrates one legacy program, builds it with its own Makefile, and checks what it prints.
+
+On N ranks, `app` must print the case's `expected.N.txt`.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from commands import run, snapshot
+
+SKIPPED = 77
+
+
+def migrate(case: Path, output: Path) -> None:
+    before = snapshot(case)
+    run("hpc-migrate", case, "-o", output)
+    assert snapshot(case) == before, "the migration changed the source"
+    assert snapshot(output).keys() == before.keys(), "files were lost or added"
+    summary = json.loads((output / "hpcm-report.json").read_text())["summary"]
+    assert summary["complete"] and summary["calls"] > 0, summary
+
+
+def check_second_migration(output: Path, again: Path) -> None:
+    run("hpc-migrate", output, "-o", again)
+    first, second = snapshot(output), snapshot(again)
+    changed = [str(path) for path in first | second if first.get(path) != second.get(path)]
+    assert not changed, f"migrating the output changed {changed}"
+
+
+def check_libraries(program: Path, communicates: bool) -> None:
+    libraries = " ".join(line.split()[0] for line in run("ldd", program).stdout.splitlines())
+    assert not re.search(r"lib(mpi|open-pal|cuda|nv)", libraries), libraries
+    assert "libucp" in libraries or not communicates, libraries
+
+
+def check_runs(case: Path, output: Path) -> None:
+    expectations = sorted(case.glob("expected.*.txt"))
+    assert expectations, f"{case} has no expected.N.txt"
+    for file in expectations:
+        ranks = file.name.split(".")[1]
+        printed = run("hpcm-run", "-n", ranks, "./app", folder=output).stdout
+        assert printed == file.read_text(), f"{file} differs from:\n{printed}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("case", type=Path)
+    parser.add_argument("--make", action="append", default=[], help="an argument for make")
+    parser.add_argument("--build-for-cuda", action="store_true", help="only compile, with nvcc")
+    arguments = parser.parse_args()
+    case = arguments.case
+    if arguments.build_for_cuda and not shutil.which("nvcc"):
+        print("skipped: there is no nvcc")
+        return SKIPPED
+
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "out")
+        migrate(case, output)
+        if arguments.build_for_cuda:
+            run("make", *arguments.make, folder=output, device="cuda")
+            assert b".nv_fatbin" in (output / "app").read_bytes(), "it holds no GPU code"
+            return 0
+        check_second_migration(output, Path(scratch, "again"))
+        run("make", *arguments.make, folder=output)
+        communicates = any(b"MPI_Init" in text for text in snapshot(case).values())
+        check_libraries(output / "app", communicates)
+        check_runs(case, output)
+
+        # A re-run keeps the program, and gives make nothing to do.
+        run("hpc-migrate", case, "-o", output)
+        run("make", "--question", "app", *arguments.make, folder=output)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
