@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
 
 namespace hpcm {
 namespace {
@@ -44,6 +45,19 @@ CompileCommands commandsOf(const ScratchCopy::Run &run, const ScratchCopy &scrat
   return commands;
 }
 
+/// What to build if the first target only prints help: `all`, or else SITE where there is a
+/// Makefile.SITE beside it. Sites with gcc's flags come first.
+std::vector<std::string> otherTargets(const fs::path &makefile, const SourceTree &tree) {
+  static const llvm::Regex usesGcc("gnu|gcc|openmpi|mpich|^mpi$");
+  std::vector<std::string> targets = {"all"}, others;
+  for (const TreeFile &file : tree.files)
+    if (llvm::StringRef site = file.path;
+        file.kind == FileKind::Makefile && site.consume_front(makefile.native() + "."))
+      (usesGcc.match(site) ? targets : others).push_back(site.str());
+  llvm::append_range(targets, others);
+  return targets;
+}
+
 /// The commands that `makefile` runs. If there are none, `cause` may say why.
 CompileCommands runMake(const fs::path &makefile, ScratchCopy &scratch, const SourceTree &tree,
                         std::string &cause, Diagnostics &diagnostics) {
@@ -61,10 +75,12 @@ CompileCommands runMake(const fs::path &makefile, ScratchCopy &scratch, const So
                                         "--include-dir", tree.root / makefile.parent_path()};
   ScratchCopy::Run run = scratch.run(arguments, folder);
   cause = run.firstError;
-  if (run.invocations.empty() && !run.ranOutOfTime) {
-    // The first target may only print help.
-    arguments.emplace_back("all");
+  for (const std::string &target : otherTargets(makefile, tree)) {
+    if (!run.invocations.empty() || run.ranOutOfTime)
+      break;
+    arguments.push_back(target);
     run = scratch.run(arguments, folder);
+    arguments.pop_back();
   }
   if (!run.ranOutOfTime)
     return commandsOf(run, scratch, tree, makefile, diagnostics);

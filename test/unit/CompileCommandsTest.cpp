@@ -135,6 +135,14 @@ TEST_F(CompileCommands, UsesAVariantWhereThereIsNoMakefile) {
   EXPECT_EQ(find(), Strings{"a.c c -DGNU"});
 }
 
+TEST_F(CompileCommands, BuildsASiteWhenTheFirstTargetPrintsHelp) {
+  put("a.c");
+  put("Makefile", "help: ; echo choose\ncray gnu: ; $(MAKE) -f Makefile.$@\n");
+  put("Makefile.cray", "a.o: ; cc -DCRAY -c a.c\n");
+  put("Makefile.gnu", "a.o: ; mpicc -DGNU -c a.c\n");
+  EXPECT_EQ(find(), Strings{"a.c c -DGNU"});
+}
+
 TEST_F(CompileCommands, GuessesFromEndingsAndIncludes) {
   put("src/a.c", "#include \"mpi.h\"\n#include <lib/b.h>\n#include <stdio.h>\n");
   put("include/lib/b.h", "#include \"c.h\"\n");
