@@ -10,7 +10,7 @@ namespace hpcm::bootstrap {
 namespace {
 
 struct Prefix {
-  Kind kind;
+  Kind kind = Kind::Exchange;
   std::int32_t code;
   std::uint32_t length;
 };

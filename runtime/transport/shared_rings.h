@@ -1,8 +1,10 @@
-// Short messages within a host, through rings with one writer and one reader. UCX's queue has many
-// writers, and the extra cache lines that they share cost a third of a short message's latency.
+// Short messages and offers within a host, through rings with one writer and one reader. UCX's
+// queue has many writers, and the cache lines that they share about double a short message's
+// latency.
 #ifndef HPCM_TRANSPORT_SHARED_RINGS_H
 #define HPCM_TRANSPORT_SHARED_RINGS_H
 
+#include "transport/joint_copy.h"
 #include "transport/message.h"
 
 #include <vector>
@@ -18,6 +20,8 @@ public:
     std::int32_t descriptor = -1;
     /// Tells it from the file of a process with the same number in another container.
     std::uint64_t token = 0;
+    /// Where the rank has mapped it.
+    std::uintptr_t mapping = 0;
   };
 
   SharedRings(int ranks, Listener &listener);
@@ -29,7 +33,11 @@ public:
 
   /// Copies the message out. Returns false if it is too long, or the peer has no room for it.
   bool send(int peer, const Header &header, const void *data, std::size_t size);
-  /// After a send: whether the peer is asleep, and it falls to this rank to wake it.
+  /// Offers a long message. Null if there is no room, or the ranks may not copy from each other.
+  JointCopy *offer(int peer, const Header &header, const void *data, std::size_t size);
+  /// Null if the offer did not come through a ring.
+  JointCopy *copyBehind(Offer *offer) const;
+  /// After giving a peer work: whether it may be asleep, and it falls to this rank to wake it.
   bool mustWake(int peer);
 
   bool progress();
@@ -43,6 +51,8 @@ private:
 
   struct Outlet {
     Address address;
+    bool tried = false;
+    bool mayCopy = false;
     Inbox *inbox = nullptr;
     Ring *ring = nullptr;
     std::uint32_t written = 0;
@@ -50,7 +60,10 @@ private:
     std::uint32_t read = 0;
   };
 
+  Outlet &outletTo(int peer);
   static void connect(Outlet &outlet);
+  /// Null if the ring is full.
+  static Slot *vacantSlot(Outlet &outlet);
   /// The next message in a ring of the inbox, or null.
   const Slot *waitingIn(std::size_t ring) const;
   std::size_t ringsInUse() const;

@@ -12,6 +12,7 @@ class Transport {
 public:
   /// Throws std::runtime_error.
   Transport(const Settings &settings, Listener &listener);
+  ~Transport();
 
   std::string address() const;
   /// A connection is made when it is first used.
@@ -21,10 +22,8 @@ public:
   void send(int peer, const Header &header, const void *data, std::size_t size, Protocol protocol,
             Completion &completion);
   /// `size` is the whole size of the offer.
-  void fetch(Offer *offer, void *destination, std::size_t size, Completion &completion) {
-    ucx.fetch(offer, destination, size, completion);
-  }
-  void decline(Offer *offer) { ucx.decline(offer); }
+  void fetch(Offer *offer, void *destination, std::size_t size, Completion &completion);
+  void decline(Offer *offer);
 
   /// Runs listeners and completions. Returns whether anything happened. Every rank must have
   /// stopped calling this before any destroys its transport.
@@ -33,8 +32,19 @@ public:
   int prepareToSleep();
 
 private:
+  struct Copying {
+    JointCopy *copy;
+    JointCopy::Side side;
+    int peer;
+    Completion *completion;
+  };
+
+  void wake(int peer);
+  bool advanceCopies();
+
   UcxWorker ucx;
   SharedRings rings;
+  std::vector<Copying> copying;
   bool useRings;
   bool ucxIsDue = false;
 };

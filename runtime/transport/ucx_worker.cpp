@@ -1,26 +1,23 @@
 #include "transport/ucx_worker.h"
 
+#include "transport/loss.h"
+
 #include <ucp/api/ucp.h>
 #include <ucs/config/global_opts.h>
 #include <ucs/debug/debug.h>
 #include <ucs/debug/log_def.h>
 
-#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <stdexcept>
-#include <unistd.h>
 
 namespace hpcm::transport {
 namespace {
 
 constexpr unsigned messageId = 0;
 constexpr unsigned wakeId = 1;
-
-/// UCX's completion callbacks carry one pointer, which the Completion takes. Null in teardown.
-void (*failJob)(const std::string &) = nullptr;
 
 void setLogLevel(const char *level) {
   if (!std::getenv("UCX_LOG_LEVEL"))
@@ -37,26 +34,11 @@ __attribute__((constructor)) void returnSignals() {
   setLogLevel("error");
 }
 
-/// The usual cause of an error is that a peer has died. The launcher then ends this rank within the
-/// pause, and its report is not buried under, or displaced by, the errors that follow from it.
-void pauseOnce() {
-  static std::atomic_flag paused;
-  if (!paused.test_and_set())
-    sleep(1);
-}
-
 ucs_log_func_rc_t onLog(const char *, unsigned, const char *, ucs_log_level_t level,
                         const ucs_log_component_config_t *, const char *, va_list) {
   if (level <= UCS_LOG_LEVEL_ERROR)
-    pauseOnce();
+    awaitLauncher();
   return UCS_LOG_FUNC_RC_CONTINUE;
-}
-
-void lose(const std::string &what, ucs_status_t status) {
-  if (!failJob)
-    return;
-  pauseOnce();
-  failJob(what + ": " + ucs_status_string(status));
 }
 
 void require(ucs_status_t status, const char *action) {
@@ -67,7 +49,7 @@ void require(ucs_status_t status, const char *action) {
 
 void complete(ucs_status_t status, Completion &completion) {
   if (status != UCS_OK)
-    lose("a transfer failed", status);
+    lose("a transfer failed", ucs_status_string(status));
   completion.transferred();
 }
 
@@ -126,7 +108,6 @@ ucp_context_h createContext(const Settings &settings) {
 
 UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
     : context(createContext(settings)), addresses(settings.ranks), endpoints(settings.ranks) {
-  failJob = settings.fail;
   ucs_log_push_handler(onLog);
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
@@ -152,7 +133,6 @@ UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
 UcxWorker::~UcxWorker() {
   // Peers close their ends at the same time, which UCX would report.
   setLogLevel("fatal");
-  failJob = nullptr;
   ucp_worker_destroy(worker);
   ucp_cleanup(context);
 }
@@ -173,7 +153,7 @@ ucp_ep *UcxWorker::endpoint(int peer) {
   parameters.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
   parameters.address = reinterpret_cast<const ucp_address_t *>(addresses[peer].data());
   if (const ucs_status_t status = ucp_ep_create(worker, &parameters, &endpoints[peer]))
-    lose("cannot reach rank " + std::to_string(peer), status);
+    lose("cannot reach rank " + std::to_string(peer), ucs_status_string(status));
   return endpoints[peer];
 }
 

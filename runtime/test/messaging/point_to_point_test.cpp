@@ -58,6 +58,24 @@ TEST(PointToPoint, KeepsTheOrderOfABurstOfMixedLengths) {
   HPCM_Waitall(static_cast<int>(requests.size()), requests.data(), HPCM_STATUSES_IGNORE);
 }
 
+TEST(PointToPoint, ManyLongMessagesAreReceivedInAnyOrder) {
+  // More than a ring has joint copies; one has several chunks and an odd end.
+  std::vector<Ints> messages;
+  std::vector<HPCM_Request> requests(12);
+  for (int tag = 0; tag < 12; ++tag) {
+    const int length = tag == 1 ? 400001 : 32768 + tag;
+    const Ints &message = messages.emplace_back(sequence(length, tag));
+    HPCM_Isend(message.data(), length, HPCM_INT, right, tag, world, &requests[tag]);
+  }
+  for (int tag = 11; tag >= 0; --tag) {
+    Ints in(messages[tag].size());
+    HPCM_Recv(in.data(), static_cast<int>(in.size()), HPCM_INT, left, tag, world,
+              HPCM_STATUS_IGNORE);
+    ASSERT_TRUE(in == messages[tag]);
+  }
+  HPCM_Waitall(12, requests.data(), HPCM_STATUSES_IGNORE);
+}
+
 TEST(PointToPoint, SelectsByTagSourceAndCommunicator) {
   HPCM_Comm other = ask(HPCM_Comm_dup, world);
   const Ints out{10 + me, 20 + me, 30 + me};
