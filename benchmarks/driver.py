@@ -106,10 +106,12 @@ class Workshop:
         if not program.exists():
             tree = self.folder / f"{source.stem}-migrated"
             execute([self.tools / "hpc-migrate", source.parent, "-o", tree])
-            execute(
+            remarks = execute(
                 [self.tools / wrapper, *flags, tree / source.name, "-o", program],
                 {"HPCM_DEVICE": "cpu", "HPCM_COMM": "ucx"},
             )
+            # A kernel that falls back on fibers says so here.
+            print(remarks, end="", file=sys.stderr)
         return str(program)
 
     def original(self, source: Path, compiler: str, *flags: str) -> str | None:

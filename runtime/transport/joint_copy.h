@@ -15,7 +15,7 @@ public:
   enum class Side { Sender, Receiver };
 
   /// Below this, one rank has finished before the other has joined in.
-  static constexpr std::size_t shortestMessage = 128 * 1024;
+  static constexpr std::size_t shortestMessage = 256 * 1024;
 
   /// Whether the kernel lets this process copy to and from `process`, which has memory at
   /// `address`.

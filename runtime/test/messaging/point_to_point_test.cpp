@@ -63,7 +63,7 @@ TEST(PointToPoint, ManyLongMessagesAreReceivedInAnyOrder) {
   std::vector<Ints> messages;
   std::vector<HPCM_Request> requests(12);
   for (int tag = 0; tag < 12; ++tag) {
-    const int length = tag == 1 ? 400001 : 32768 + tag;
+    const int length = tag == 1 ? 400001 : 65536 + tag;
     const Ints &message = messages.emplace_back(sequence(length, tag));
     HPCM_Isend(message.data(), length, HPCM_INT, right, tag, world, &requests[tag]);
   }
