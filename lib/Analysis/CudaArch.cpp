@@ -43,7 +43,7 @@ void checkCudaArch(hpc::UnitOp device, const FileContents &sources, Severity sev
           diagnostics.add({hpc::placeAt(path, sources.at(path), begin), severity, "cuda-arch",
                            "this branch depends on __CUDA_ARCH__, which cpu does not define, so "
                            "kernels would run the host's branch; check that it is right for them, "
-                           "then test HPCM_DEVICE_CPU here"});
+                           "then add '&& !defined(HPCM_DEVICE_CPU)' to the test"});
         reportedUpTo = std::max(reportedUpTo, end);
       }
     }

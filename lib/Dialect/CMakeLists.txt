@@ -9,6 +9,7 @@ foreach(part IN ITEMS Dialect:dialect Enums:enum Attributes:attrdef Types:typede
   hpcm_tablegen(hpcmDialect ${input} hpcm/Dialect/${name}.h.inc -gen-${generator}-decls)
   hpcm_tablegen(hpcmDialect ${input} hpcm/Dialect/${name}.cpp.inc -gen-${generator}-defs)
 endforeach()
+hpcm_tablegen(hpcmDialect hpcm/Dialect/Ops.td hpcm/Dialect/Ops.md -gen-dialect-doc)
 
 # A library that works on the IR, and shares the dialect's precompiled header.
 function(hpcm_add_ir_library name)

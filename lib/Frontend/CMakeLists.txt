@@ -1,6 +1,8 @@
 set(legacy "${PROJECT_BINARY_DIR}/share/hpcm/legacy")
 hpcm_expand_api(legacy_headers "${legacy}")
-configure_file(nvcc.h "${legacy}/hpcm-legacy/nvcc.h" COPYONLY)
+foreach(header chevrons.h nvcc.h)
+  configure_file(${header} "${legacy}/hpcm-legacy/${header}" COPYONLY)
+endforeach()
 install(DIRECTORY "${legacy}" DESTINATION share/hpcm)
 
 hpcm_add_library(hpcmFrontend

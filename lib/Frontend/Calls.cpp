@@ -73,13 +73,18 @@ void BodyLowering::lowerLaunch(const CUDAKernelCallExpr *launch) {
   SmallVector<mlir::Value> settings = lowerAll(argumentsOf(configuration));
   SmallVector<mlir::Value> arguments = lowerAll(argumentsOf(launch));
 
+  // Each chevron is the body of a macro that stands in its place.
+  auto written = [&](SourceLocation chevron) {
+    while (map.sources.isMacroArgExpansion(chevron))
+      chevron = map.sources.getImmediateSpellingLoc(chevron);
+    return map.sources.getSpellingLoc(map.sources.getImmediateExpansionRange(chevron).getBegin());
+  };
   SourceLocation open = configuration->getBeginLoc(), close = configuration->getRParenLoc();
   SmallVector<hpc::SpanAttr> marks;
   // In migrated code, the chevrons are those of our own `hpcmLaunch`.
-  if (map.spellingOrigin(open) != SourceMap::Origin::Legacy)
+  if (map.spellingOrigin(written(open)) != SourceMap::Origin::Legacy)
     marks = {map.spanOf({launch->getCallee()->getBeginLoc(), close}, SourceMap::Prefer::Innermost),
-             map.spanOf(map.sources.getSpellingLoc(open)),
-             map.spanOf(map.sources.getSpellingLoc(close))};
+             map.spanOf(written(open)), map.spanOf(written(close))};
   std::string name;
   llvm::raw_string_ostream stream(name);
   if (!isa<ParenExpr>(launch->getCallee()->IgnoreImpCasts()))

@@ -138,11 +138,13 @@ mlir::Value BodyLowering::lowerParentheses(const ParenExpr *expression) {
   }
 
   mlir::Value value = lower(expression->getSubExpr());
-  // With `#define N (64)`, the operand is written as `N`: take the parentheses into its span.
+  // With `#define N (64)`, the operand is written as `N`: take the parentheses into its span. Those
+  // that a macro puts around its parameter are no part of the argument, though.
   mlir::Operation *op = value ? value.getDefiningOp() : nullptr;
   if (op && !isa<hpc::VarOp, hpc::BindOp>(op)) {
     hpc::TextLoc inner = hpc::textOf(op);
-    if (hpc::SpanAttr span = map.spanOf(expression->getSourceRange()))
+    hpc::SpanAttr span = map.spanOf(expression->getSourceRange());
+    if (span && (!span.getInMacroBody() || !inner.getSpan() || inner.getSpan().getInMacroBody()))
       op->setLoc(hpc::TextLoc::get(builder.getContext(), inner.getFile(), inner.getLine(),
                                    inner.getColumn(), span, inner.getMarks(), 0, {}));
   }

@@ -22,16 +22,39 @@ namespace {
 class LoweringConsumer : public ASTConsumer {
 public:
   explicit LoweringConsumer(UnitBuilder &unit) : unit(unit) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    auto *function = dyn_cast<FunctionDecl>(*group.begin());
+    if (function && function->getIdentifier() && function->getName() == "hpcmConfigureLaunch")
+      function->getASTContext().setcudaConfigureCallDecl(function);
+    return true;
+  }
+
   void HandleTranslationUnit(ASTContext &ast) override { UnitLowering(unit, ast).run(); }
 
 private:
   UnitBuilder &unit;
 };
 
+/// Turns on CUDA's tokens within `chevrons.h`, and nowhere else.
+class ChevronLexing : public PPCallbacks {
+public:
+  explicit ChevronLexing(CompilerInstance &compiler) : compiler(compiler) {}
+
+  void LexedFileChanged(FileID file, LexedFileChangeReason, SrcMgr::CharacteristicKind, FileID,
+                        SourceLocation) override {
+    OptionalFileEntryRef entry = compiler.getSourceManager().getFileEntryRefForID(file);
+    compiler.getLangOpts().CUDA = entry && entry->getName().ends_with("hpcm-legacy/chevrons.h");
+  }
+
+private:
+  CompilerInstance &compiler;
+};
+
 struct Parse {
   const Workspace &workspace;
   hpc::UnitOp unit;
-  bool launchSyntax = false;
+
   bool mentionsArchitecture = false;
 };
 
@@ -40,8 +63,6 @@ public:
   LoweringAction(Parse &parse, ErrorCollector &errors) : parse(parse), errors(errors) {}
 
   bool PrepareToExecuteAction(CompilerInstance &compiler) override {
-    // The driver's CUDA mode would also look for a toolkit and wrap the standard headers.
-    compiler.getLangOpts().CUDA = parse.launchSyntax;
     for (const auto &[path, file] : parse.workspace.patched)
       compiler.getPreprocessorOpts().addRemappedFile(
           parse.workspace.root + "/" + path,
@@ -57,6 +78,7 @@ public:
     auto callbacks = std::make_unique<PreprocessorWatcher>(*builder, compiler.getPreprocessor());
     watcher = callbacks.get();
     compiler.getPreprocessor().addPPCallbacks(std::move(callbacks));
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<ChevronLexing>(compiler));
     return std::make_unique<LoweringConsumer>(*builder);
   }
 
@@ -111,7 +133,8 @@ void run(Parse &parse, StringRef directory, StringRef file, ArrayRef<std::string
 void lowerCommand(const Workspace &workspace, const CompileCommand &command,
                   mlir::ModuleOp module) {
   bool isCuda = command.language == Language::Cuda;
-  std::vector<std::string> flags = {"-DHPCM_NO_CALL_SITES", "-isystem", workspace.headers.legacy,
+  std::vector<std::string> flags = {"-DHPCM_NO_CALL_SITES", "-DHPCM_DEVICE_CPU", "-isystem",
+                                    workspace.headers.legacy,
                                     command.language == Language::C ? "-xc" : "-xc++"};
   if (isCuda)
     flags.insert(flags.end(), {"-include", workspace.headers.legacy + "/hpcm-legacy/nvcc.h"});
@@ -119,13 +142,13 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
   StringRef name = command.file;
   name.consume_front(workspace.root + "/");
 
-  Parse host{workspace, appendUnit(module, name, {}), isCuda};
+  Parse host{workspace, appendUnit(module, name, {})};
   run(host, command.directory, command.file, flags);
   if (!isCuda || !host.mentionsArchitecture)
     return;
   host.unit.setSide(hpc::Side::host);
   hpc::recordAsOriginal(host.unit);
-  Parse device{workspace, appendUnit(module, name, hpc::Side::device), isCuda};
+  Parse device{workspace, appendUnit(module, name, hpc::Side::device)};
   // The oldest architecture that current toolkits compile for.
   flags.emplace_back("-D__CUDA_ARCH__=750");
   run(device, command.directory, command.file, flags);

@@ -62,7 +62,7 @@ std::string SourceMap::checksumOf(FileID file) {
   return patch ? patch->checksum : hpc::checksumOf(sources.getBufferData(file));
 }
 
-unsigned SourceMap::offsetOf(SourceLocation location) {
+unsigned SourceMap::offsetOf(SourceLocation location, bool isEnd) {
   unsigned offset = sources.getFileOffset(location);
   const PatchedFile *patch = describe(location).patch;
   if (!patch)
@@ -71,7 +71,7 @@ unsigned SourceMap::offsetOf(SourceLocation location) {
     if (offset <= edit.begin)
       break;
     if (offset < edit.begin + edit.text.size())
-      return edit.begin;
+      return isEnd ? edit.end : edit.begin;
     offset = offset - edit.text.size() + (edit.end - edit.begin);
   }
   return offset;
@@ -84,6 +84,10 @@ SmallVector<SourceLocation> SourceMap::widen(SourceLocation location, bool isEnd
     SourceLocation outer;
     if (isEnd) {
       int length = Lexer::MeasureTokenLength(sources.getSpellingLoc(location), sources, language);
+      // The closing chevron was lexed as CUDA, where it is one token.
+      if (spellingOrigin(location) == Origin::Legacy &&
+          StringRef(sources.getCharacterData(location)).starts_with(">>>"))
+        length = 3;
       if (!sources.isAtEndOfImmediateMacroExpansion(location.getLocWithOffset(length), &outer))
         break;
     } else if (!sources.isAtStartOfImmediateMacroExpansion(location, &outer)) {
@@ -109,7 +113,7 @@ hpc::SpanAttr SourceMap::spanInOneContext(SourceLocation begin, SourceLocation e
   if (file.origin != Origin::Tree || last < first)
     return {};
   last = last.getLocWithOffset(Lexer::MeasureTokenLength(last, sources, language));
-  return hpc::SpanAttr::get(&context, file.path, offsetOf(first), offsetOf(last),
+  return hpc::SpanAttr::get(&context, file.path, offsetOf(first), offsetOf(last, /*isEnd=*/true),
                             begin.isMacroID());
 }
 
@@ -157,8 +161,10 @@ hpc::TextLoc SourceMap::locate(SourceLocation at, hpc::SpanAttr span,
   auto markAttributes = llvm::map_to_vector(marks, [&](hpc::SpanAttr mark) {
     return mark ? mlir::Attribute(mark) : builder.getUnitAttr();
   });
-  return hpc::TextLoc::get(&context, path, place.isValid() ? place.getLine() : 0,
-                           place.isValid() ? place.getColumn() : 0, span,
+  unsigned line = place.isValid() ? place.getLine() : 0;
+  unsigned column =
+      place.isValid() ? offsetOf(at) - offsetOf(at.getLocWithOffset(1 - place.getColumn())) + 1 : 0;
+  return hpc::TextLoc::get(&context, path, line, column, span,
                            marks.empty() ? mlir::ArrayAttr() : builder.getArrayAttr(markAttributes),
                            /*digest=*/0, /*operands=*/{});
 }

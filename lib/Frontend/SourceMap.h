@@ -43,7 +43,7 @@ public:
   llvm::StringRef pathOf(clang::FileEntryRef file) { return describe(file).path; }
   std::string checksumOf(clang::FileID file);
   /// The offset on disk of a location in a file.
-  unsigned offsetOf(clang::SourceLocation location);
+  unsigned offsetOf(clang::SourceLocation location, bool isEnd = false);
 
   enum class Prefer { Outermost, Innermost };
   /// One stretch of the tree's text that expands to exactly the tokens of `range`. Where macros

@@ -10,7 +10,7 @@ using namespace clang;
 namespace hpcm::frontend {
 namespace {
 
-/// The runtime's headers spell `__global__` and its kin as annotations.
+/// The runtime's headers spell `__global__` and `__shared__` as annotations.
 bool isAnnotated(const Decl *declaration, StringRef annotation) {
   return llvm::any_of(
       declaration->getMostRecentDecl()->specific_attrs<AnnotateAttr>(),
@@ -96,12 +96,7 @@ bool isKernel(const FunctionDecl *function) { return isAnnotated(function, "hpcm
 hpc::Storage storageOf(const VarDecl *variable) {
   if (isAnnotated(variable, "hpcm.shared"))
     return hpc::Storage::shared;
-  if (variable->hasLocalStorage())
-    return hpc::Storage::automatic;
-  for (StringRef annotation : {"hpcm.device", "hpcm.constant", "hpcm.managed"})
-    if (isAnnotated(variable, annotation))
-      return hpc::Storage::device;
-  return hpc::Storage::host;
+  return variable->hasLocalStorage() ? hpc::Storage::automatic : hpc::Storage::global;
 }
 
 void UnitLowering::run() {

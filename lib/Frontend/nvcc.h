@@ -1,27 +1,16 @@
-// What nvcc puts in front of every CUDA file, for parsing it with Clang.
-
-// Clang declares the plain forms of these for each side apart, so they precede the pragma.
-#include <new>
-__attribute__((device)) void *operator new(std::size_t, void *) throw();
-__attribute__((device)) void *operator new[](std::size_t, void *) throw();
-
-// nvcc does not overload on __host__ and __device__, and accepts much that Clang's checks of them
-// reject. With every function callable from both sides, only the rules of C++ remain.
-#pragma clang force_cuda_host_device begin
+// What nvcc puts in front of every CUDA file.
+//
+// The file is parsed as plain C++. nvcc does not overload on __host__ and __device__, and accepts
+// much that Clang's CUDA mode rejects, so all that is needed of that mode is the launch.
 
 #define __HPCMCC__ 1
 #include <cuda_runtime.h>
+#include <hpcm-legacy/chevrons.h>
 
-#undef __global__
-#define __global__ __attribute__((global, annotate("hpcm.kernel")))
-
-// Clang parses a launch's configuration as a call of one of these.
-extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = 0);
-extern "C" int __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStream_t = 0);
+// Clang parses a launch's configuration as a call of this function.
+int hpcmConfigureLaunch(dim3, dim3, size_t = 0, cudaStream_t = 0);
 
 // So that a launch in migrated code becomes the same op.
 #undef hpcmLaunch
 #define hpcmLaunch(...) HPCM_LEGACY_LAUNCH(__VA_ARGS__)
-// clang-format off
-#define HPCM_LEGACY_LAUNCH(kernel, ...) kernel<<<__VA_ARGS__>>>
-// clang-format on
+#define HPCM_LEGACY_LAUNCH(kernel, ...) kernel HPCM_OPEN_LAUNCH __VA_ARGS__ HPCM_CLOSE_LAUNCH

@@ -24,11 +24,15 @@ bool ChangeFinder::isInPlace(OpOperand &operand) {
   return Attribute(operand.get().getLoc()) == recordedOperand(operand);
 }
 
-hpc::SpanAttr ChangeFinder::slotOf(OpOperand &operand) {
+hpc::SpanAttr ChangeFinder::recordedSpanOf(OpOperand &operand) {
   auto recorded = dyn_cast_or_null<hpc::TextLoc>(recordedOperand(operand));
+  return recorded ? recorded.getSpan() : hpc::SpanAttr();
+}
+
+hpc::SpanAttr ChangeFinder::slotOf(OpOperand &operand) {
+  hpc::SpanAttr span = recordedSpanOf(operand);
   // An implicit conversion has the same text as its operand, so they can only change together.
-  return recorded && recorded.getSpan() != hpc::spanOf(operand.getOwner()) ? recorded.getSpan()
-                                                                           : hpc::SpanAttr();
+  return span != hpc::spanOf(operand.getOwner()) ? span : hpc::SpanAttr();
 }
 
 bool ChangeFinder::isReshaped(Operation *op) {

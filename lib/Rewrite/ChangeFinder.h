@@ -18,7 +18,9 @@ public:
   /// Whether the op and all that it is computed from are as they were.
   bool isUntouched(mlir::Operation *op);
 
-  /// Where an operand was written, if it can be edited apart from the op that uses it.
+  /// Where an operand was written.
+  static hpc::SpanAttr recordedSpanOf(mlir::OpOperand &operand);
+  /// The same, if the operand can be edited apart from the op that uses it.
   static hpc::SpanAttr slotOf(mlir::OpOperand &operand);
   /// Whether the operand is still the value that was written in its place.
   static bool isInPlace(mlir::OpOperand &operand);

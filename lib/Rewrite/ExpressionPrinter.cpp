@@ -8,11 +8,19 @@ using namespace mlir;
 namespace hpcm::rewrite {
 namespace {
 
+/// Whether `op` is a constructor that converts its first argument without being written.
+bool isConversion(Operation *op) {
+  auto call = dyn_cast_or_null<hpc::CallOp>(op);
+  return call && call.getImplicit() && call.getNumOperands() > 0 && hpc::spanOf(call) &&
+         llvm::none_of(call->getOpOperands(), ChangeFinder::slotOf) &&
+         ChangeFinder::recordedSpanOf(call->getOpOperand(0)) == hpc::spanOf(call);
+}
+
 /// The op whose syntax a value has: loads and implicit conversions have none of their own.
 Operation *syntaxOf(Value value) {
   Operation *op = value.getDefiningOp();
   auto conversion = dyn_cast_or_null<hpc::CastOp>(op);
-  if (isa_and_nonnull<hpc::LoadOp, hpc::TemporaryOp>(op) ||
+  if (isa_and_nonnull<hpc::LoadOp, hpc::TemporaryOp>(op) || isConversion(op) ||
       (conversion && !conversion.getWritten()))
     return syntaxOf(op->getOperand(0));
   return op;
@@ -231,6 +239,9 @@ std::string ExpressionPrinter::printFromParts(Operation *op) {
                     : print(conversion.getOperand());
       })
       .Case([&](hpc::CallOp call) {
+        auto isChanged = [&](OpOperand &operand) { return changes.needsReplacement(operand); };
+        if (isConversion(call) && llvm::none_of(call->getOpOperands().drop_front(), isChanged))
+          return print(call.getOperand(0));
         return call.getImplicit() ? unprintable(call)
                                   : nameOf(call, call.getCalleeAttr()) + "(" +
                                         arguments(call.getArguments()) + ")";

@@ -31,6 +31,7 @@ llvm::Error printCallNames(ModuleOp module, Sources &sources) {
         return errorAt(call->getLoc(), "the mark of this call is at no token");
       wasLegacy &= file.tokens[*token].text != function->replacement;
       file.replaceToken(*token, function->replacement);
+      place = file.placeOf(*token);
     } else {
       wasLegacy &=
           llvm::any_of(call->getParentOfType<hpc::UnitOp>().getOps<hpc::PasteOp>(),

@@ -1,6 +1,7 @@
 #include "hpcm/Tokens/LaunchSyntax.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
 
 using namespace llvm;
 
@@ -20,13 +21,20 @@ bool isName(const Token &token) {
                                              token.text);
 }
 
-/// Joins `<< <` by moving the white space behind the three characters.
-void joinChevron(ArrayRef<Token> chevron, std::vector<Edit> &edits) {
-  if (chevron[2].end() - chevron[0].begin == 3)
-    return;
-  edits.push_back({chevron[0].begin, chevron[0].end(), std::string(3, chevron[0].text[0])});
+void replaceChevron(ArrayRef<Token> chevron, StringRef macro, std::vector<Edit> &edits) {
+  edits.push_back({chevron[0].begin, chevron[0].end(), (" " + macro + " ").str()});
   for (const Token &token : chevron.drop_front())
     edits.push_back({token.begin, token.end(), ""});
+}
+
+/// Clang takes no braced list as an argument of a configuration.
+void nameBracedLists(ArrayRef<Token> tokens, size_t begin, size_t end, std::vector<Edit> &edits) {
+  for (size_t at = begin; at < end; ++at) {
+    if (tokens[at].text == "{" && (at == begin || tokens[at - 1].text == ","))
+      edits.push_back({tokens[at].begin, tokens[at].end(), "dim3{"});
+    if (isOpeningBracket(tokens[at]))
+      at = matchingBracket(tokens, at).value_or(end);
+  }
 }
 
 } // namespace
@@ -102,20 +110,18 @@ std::vector<Edit> normalizeLaunches(StringRef text) {
   std::vector<Edit> edits;
   std::vector<Token> storage = tokenize(text);
   ArrayRef<Token> tokens = storage;
-  for (size_t open = 0; open < tokens.size(); ++open) {
-    std::optional<size_t> close =
-        opensLaunch(tokens, open) ? findLaunchClose(tokens, open) : std::nullopt;
-    if (!close)
-      continue;
-    joinChevron(tokens.slice(open, 3), edits);
-    for (size_t at = open + 3; at < *close; ++at) {
-      if (tokens[at].text == "{" && (at == open + 3 || tokens[at - 1].text == ","))
-        edits.push_back({tokens[at].begin, tokens[at].end(), "dim3{"});
-      if (isOpeningBracket(tokens[at]))
-        at = *matchingBracket(tokens, at);
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (tokens[at].text == "hpcmLaunch" && tokens[at + 1].text == "(") {
+      size_t close = matchingBracket(tokens, at + 1).value_or(at);
+      nameBracedLists(tokens, at + 2, close, edits);
+      at = std::max(at, close);
+    } else if (std::optional<size_t> close =
+                   opensLaunch(tokens, at) ? findLaunchClose(tokens, at) : std::nullopt) {
+      replaceChevron(tokens.slice(at, 3), "HPCM_OPEN_LAUNCH", edits);
+      nameBracedLists(tokens, at + 3, *close, edits);
+      replaceChevron(tokens.slice(*close, 3), "HPCM_CLOSE_LAUNCH", edits);
+      at = *close;
     }
-    joinChevron(tokens.slice(*close, 3), edits);
-    open = *close;
   }
   return edits;
 }

@@ -88,8 +88,7 @@ class HpcEnum<string name, string summary, list<string> cases>
 }
 
 def Dimension : HpcEnum<"Dimension", "dimension of a grid or block", ["x", "y", "z"]>;
-def Storage : HpcEnum<"Storage", "where a variable lives",
-                      ["automatic", "host", "device", "shared"]>;
+def Storage : HpcEnum<"Storage", "where a variable lives", ["automatic", "global", "shared"]>;
 def Side : HpcEnum<"Side", "side of a CUDA file", ["host", "device"]>;
 def OpaqueEffects : HpcEnum<"OpaqueEffects", "what an opaque op may do",
                             ["none", "memory", "unknown"]>;
