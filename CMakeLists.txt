@@ -11,6 +11,7 @@ add_subdirectory(tools/hpc-migrate)
 add_subdirectory(tools/hpcm-opt)
 
 if(HPCM_TESTS)
+  add_subdirectory(test/lit)
   add_subdirectory(test/unit)
   add_subdirectory(test/end-to-end)
 endif()
