@@ -2,7 +2,8 @@
 #ifndef HPCM_CPU_TYPES_H
 #define HPCM_CPU_TYPES_H
 
-/* The compiler reads these annotations to find kernels and device data. */
+/* The compiler reads these annotations to find kernels and shared memory. __device__ has none,
+ * since C++ allows no attribute where a device lambda has it. */
 #ifdef HPCM_ANNOTATE
 #define HPCM_ANNOTATION(text) __attribute__((annotate(text)))
 #else
@@ -11,16 +12,16 @@
 
 /* Portable headers often define these as nothing for host compilers. */
 #if defined(__HPCMCC__) || !defined(__host__)
-#define __host__ HPCM_ANNOTATION("hpcm.host")
+#define __host__
 #endif
 #if defined(__HPCMCC__) || !defined(__device__)
-#define __device__ HPCM_ANNOTATION("hpcm.device")
+#define __device__
 #endif
 #if defined(__HPCMCC__) || !defined(__global__)
 #define __global__ HPCM_ANNOTATION("hpcm.kernel")
 #endif
-#define __constant__ HPCM_ANNOTATION("hpcm.constant")
-#define __managed__ HPCM_ANNOTATION("hpcm.managed")
+#define __constant__
+#define __managed__
 #ifdef __HPCMCC__
 /* A worker runs one block at a time, so what is the worker's own is the block's. */
 #define __shared__ thread_local HPCM_ANNOTATION("hpcm.shared")
