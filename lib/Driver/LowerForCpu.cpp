@@ -19,9 +19,12 @@ Expected<Outcome> lowerForCpu(const LowerOptions &options) {
   if (std::error_code error = sys::fs::real_path(options.input, path))
     return createFileError(options.input, error);
 
-  PreprocessedUnit preprocessed(*text);
+  Expected<HeaderFolders> headers = headersUnder(options.prefix);
+  if (!headers)
+    return headers.takeError();
+
   Session session;
-  lowerKernels(path, preprocessed, options.flags, headersUnder(options.prefix), session.module());
+  lowerKernels(path, *text, options.flags, *headers, session.module());
   if (Error error = session.verify())
     return error;
   if (Error error = session.runPasses())
@@ -43,7 +46,7 @@ Expected<Outcome> lowerForCpu(const LowerOptions &options) {
     return Outcome::NeedsAttention;
 
   if (Error error = writeToOutput(options.output, [&](raw_ostream &stream) {
-        stream << rewriteLoopForms(unit, preprocessed.compilable);
+        stream << rewriteLoopForms(unit, *text);
         return Error::success();
       }))
     return error;

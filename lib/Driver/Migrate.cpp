@@ -112,7 +112,10 @@ private:
     auto commands = findCompileCommands(tree, options.databaseFolder, options.flags, diagnostics);
     if (!commands)
       return commands.takeError();
-    lowerTree(tree.root, sources, *commands, headersUnder(options.prefix), session.module());
+    Expected<HeaderFolders> headers = headersUnder(options.prefix);
+    if (!headers)
+      return headers.takeError();
+    lowerTree(tree.root, sources, *commands, *headers, session.module());
     return session.verify();
   }
 

@@ -6,8 +6,10 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 
@@ -44,8 +46,15 @@ llvm::Error Session::runPasses() {
   return check(passes.run(module()));
 }
 
-HeaderFolders headersUnder(StringRef prefix) {
-  return {(prefix + "/include").str(), (prefix + "/share/hpcm/legacy").str()};
+llvm::Expected<HeaderFolders> headersUnder(StringRef prefix) {
+  // The Frontend tells our headers from others by their real paths.
+  SmallString<128> runtime, legacy;
+  for (auto [path, folder] :
+       {std::pair(&runtime, "/include/hpcm"), {&legacy, "/share/hpcm/legacy"}})
+    if (std::error_code error = llvm::sys::fs::real_path(prefix + folder, *path))
+      return llvm::createStringError(prefix + folder +
+                                     ": the installation is incomplete: " + error.message());
+  return HeaderFolders{llvm::sys::path::parent_path(runtime).str(), legacy.str().str()};
 }
 
 llvm::Expected<std::string> readText(const Twine &path) {

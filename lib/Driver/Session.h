@@ -25,7 +25,7 @@ private:
   std::string firstError;
 };
 
-HeaderFolders headersUnder(llvm::StringRef prefix);
+llvm::Expected<HeaderFolders> headersUnder(llvm::StringRef prefix);
 llvm::Expected<std::string> readText(const llvm::Twine &path);
 
 } // namespace hpcm

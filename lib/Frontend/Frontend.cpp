@@ -1,6 +1,7 @@
 #include "hpcm/Frontend/Frontend.h"
 
 #include "ErrorCollector.h"
+#include "PreprocessedUnit.h"
 #include "PreprocessorWatcher.h"
 #include "UnitLowering.h"
 #include "hpcm/Dialect/Anchors.h"
@@ -106,21 +107,20 @@ hpc::UnitOp appendUnit(mlir::ModuleOp module, StringRef file, std::optional<hpc:
 }
 
 void run(Parse &parse, StringRef directory, StringRef file, ArrayRef<std::string> flags) {
-  std::vector<std::string> line = {
-      HPCM_CLANG, "-fsyntax-only", "-resource-dir=" HPCM_CLANG_RESOURCE_DIR,
-      "-fno-caret-diagnostics",
-      // A corrected typo would be a guess.
-      "-fno-spell-checking", "-ferror-limit=0",
-      // This also turns off the errors that older compilers let pass, as legacy code expects.
-      "-Wno-everything", "-Wimplicit-function-declaration",
-      "-Wno-error=implicit-function-declaration", "-DHPCM_ANNOTATE", "-isystem",
-      parse.workspace.headers.runtime};
+  std::vector<std::string> line = {HPCM_CLANG, "-fsyntax-only", "-fno-caret-diagnostics"};
+  line.insert(line.end(), {"-resource-dir", HPCM_CLANG_RESOURCE_DIR});
+  line.insert(line.end(), {"-DHPCM_ANNOTATE", "-isystem", parse.workspace.headers.runtime});
+  // A corrected typo would be a guess.
+  line.insert(line.end(), {"-fno-spell-checking", "-ferror-limit=0"});
+  // This also turns off the errors that older compilers let pass, as legacy code expects.
+  line.insert(line.end(), {"-Wno-everything", "-Wimplicit-function-declaration",
+                           "-Wno-error=implicit-function-declaration"});
   llvm::append_range(line, flags);
   line.push_back(file.str());
 
   IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk = llvm::vfs::createPhysicalFileSystem();
   // A build folder may not exist yet; then no relative path in the flags can matter.
-  (void)disk->setCurrentWorkingDirectory(directory);
+  std::ignore = disk->setCurrentWorkingDirectory(directory);
   auto files = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), disk);
   ErrorCollector errors(parse.unit);
   tooling::ToolInvocation invocation(line, std::make_unique<LoweringAction>(parse, errors),
@@ -157,21 +157,35 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
 } // namespace
 } // namespace frontend
 
+/// Edits that give Clang what it can parse in place of what it cannot. They keep every line.
+static std::vector<Edit> prepareForParsing(StringRef text) {
+  std::vector<Token> tokens = tokenize(text);
+  std::vector<Edit> edits = normalizeLaunches(tokens);
+  // `#define LOOP #pragma omp for` works only in a build that preprocesses twice.
+  for (size_t at = 3; at + 1 < tokens.size(); ++at)
+    if (tokens[at].directive == at - 3 && tokens[at - 2].text == "define" &&
+        tokens[at].text == "#" && tokens[at + 1].text == "pragma")
+      edits.push_back({tokens[at].begin, tokens[at].end(), "//"});
+  llvm::sort(edits);
+  return edits;
+}
+
 void lowerTree(StringRef root, const FileContents &sources, ArrayRef<CompileCommand> commands,
                const HeaderFolders &headers, mlir::ModuleOp module) {
   frontend::Workspace workspace{root.str(), headers, {}};
   for (const auto &[path, text] : sources)
-    if (std::vector<Edit> edits = normalizeLaunches(text); !edits.empty())
+    if (std::vector<Edit> edits = prepareForParsing(text); !edits.empty())
       workspace.patched[path] = {hpc::checksumOf(text), edits, applyEdits(text, edits)};
   for (const CompileCommand &command : commands)
     frontend::lowerCommand(workspace, command, module);
 }
 
-void lowerKernels(StringRef path, const PreprocessedUnit &unit, ArrayRef<std::string> flags,
+void lowerKernels(StringRef path, StringRef text, ArrayRef<std::string> flags,
                   const HeaderFolders &headers, mlir::ModuleOp module) {
+  frontend::PreprocessedUnit unit(text);
   StringRef name = llvm::sys::path::filename(path);
   frontend::Workspace workspace{llvm::sys::path::parent_path(path).str(), headers, {}, true};
-  workspace.patched[name.str()] = {hpc::checksumOf(unit.compilable), {}, unit.parsable};
+  workspace.patched[name.str()] = {hpc::checksumOf(text), {}, unit.parsable};
 
   std::vector<std::string> line = {"-xc++", "-D__HPCMCC__"};
   for (size_t index = 0; index < flags.size(); ++index) {

@@ -1,8 +1,10 @@
-#include "hpcm/Frontend/Frontend.h"
+#include "PreprocessedUnit.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
-namespace hpcm {
+namespace hpcm::frontend {
 namespace {
 
 /// `# LINE "FILE" FLAGS`
@@ -25,19 +27,17 @@ std::optional<LineMarker> readLineMarker(StringRef line) {
 
 } // namespace
 
-PreprocessedUnit::PreprocessedUnit(StringRef output)
-    : compilable(output.str()), parsable(output.str()) {
-  auto blank = [&](std::string &text, StringRef part) {
+PreprocessedUnit::PreprocessedUnit(StringRef output) : parsable(output.str()) {
+  auto blank = [&](StringRef part) {
     if (!part.empty())
-      std::fill_n(text.begin() + (part.data() - output.data()), part.size(), ' ');
+      std::fill_n(parsable.begin() + (part.data() - output.data()), part.size(), ' ');
   };
   // How many files deep the current line is within a system header.
   unsigned systemDepth = 0;
   StringRef lastInclude, currentFile;
   for (StringRef line : split(output, '\n')) {
     if (line.starts_with("#include")) {
-      blank(compilable, line);
-      blank(parsable, line);
+      blank(line);
       lastInclude = line;
       continue;
     }
@@ -61,10 +61,10 @@ PreprocessedUnit::PreprocessedUnit(StringRef output)
     if (marker)
       currentFile = marker->file;
     if (systemDepth > 0)
-      blank(parsable, line);
+      blank(line);
     else if (marker)
-      blank(parsable, marker->flags);
+      blank(marker->flags);
   }
 }
 
-} // namespace hpcm
+} // namespace hpcm::frontend

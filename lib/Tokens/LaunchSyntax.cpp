@@ -106,10 +106,8 @@ std::optional<size_t> findKernelStart(ArrayRef<Token> tokens, size_t end) {
   return std::nullopt;
 }
 
-std::vector<Edit> normalizeLaunches(StringRef text) {
+std::vector<Edit> normalizeLaunches(ArrayRef<Token> tokens) {
   std::vector<Edit> edits;
-  std::vector<Token> storage = tokenize(text);
-  ArrayRef<Token> tokens = storage;
   for (size_t at = 0; at + 1 < tokens.size(); ++at) {
     if (tokens[at].text == "hpcmLaunch" && tokens[at + 1].text == "(") {
       size_t close = matchingBracket(tokens, at + 1).value_or(at);

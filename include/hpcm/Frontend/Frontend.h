@@ -21,23 +21,10 @@ void lowerTree(llvm::StringRef root, const FileContents &sources,
                llvm::ArrayRef<CompileCommand> commands, const HeaderFolders &headers,
                mlir::ModuleOp module);
 
-/// A migrated CUDA file, as the host compiler's `-E -dI` wrote it for the `cpu` device.
-struct PreprocessedUnit {
-  explicit PreprocessedUnit(llvm::StringRef output);
-
-  /// What the host compiler can compile: the output without its `#include` lines.
-  std::string compilable;
-  /// What Clang can parse, with the program's own code at the same offsets. System headers are
-  /// included anew, since what they expand to under one compiler is not valid under another.
-  std::string parsable;
-  /// System headers that were included from the command line.
-  std::vector<std::string> forcedIncludes;
-};
-
-/// Appends to `module` a unit with the kernels of `unit` and all that they reach.
-void lowerKernels(llvm::StringRef path, const PreprocessedUnit &unit,
-                  llvm::ArrayRef<std::string> flags, const HeaderFolders &headers,
-                  mlir::ModuleOp module);
+/// Appends to `module` a unit with the kernels of a migrated CUDA file, and all that they reach.
+/// `text` is what the host compiler's `-E -dI` wrote to `path` for the `cpu` device.
+void lowerKernels(llvm::StringRef path, llvm::StringRef text, llvm::ArrayRef<std::string> flags,
+                  const HeaderFolders &headers, mlir::ModuleOp module);
 
 } // namespace hpcm
 

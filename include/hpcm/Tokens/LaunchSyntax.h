@@ -15,9 +15,8 @@ std::optional<size_t> findLaunchClose(llvm::ArrayRef<Token> tokens, size_t open)
 /// The index of the first token of the kernel's name, which ends just before `end`.
 std::optional<size_t> findKernelStart(llvm::ArrayRef<Token> tokens, size_t end);
 
-/// Edits that put the launches in `text` in the form that the Frontend parses. They keep every
-/// line.
-std::vector<Edit> normalizeLaunches(llvm::StringRef text);
+/// Edits that put launches in the form that the Frontend parses.
+std::vector<Edit> normalizeLaunches(llvm::ArrayRef<Token> tokens);
 
 } // namespace hpcm
 
