@@ -42,7 +42,9 @@ def _entry(table: Table, family: Family, row: Row) -> str:
     if row.kind == "function":
         roles = (f"Role::{p.role.title().replace('_', '')}" for p in row.parameters)
         overloaded = "true" if "overloaded" in row.options else "false"
-        return _call("FUNCTION", name, replacement, _quote(op_name(family, row)), overloaded, *roles)
+        return _call(
+            "FUNCTION", name, replacement, _quote(op_name(family, row)), overloaded, *roles
+        )
     return _call("CONSTANT" if row.kind in ("constant", "value") else "OTHER", name, replacement)
 
 
