@@ -185,6 +185,8 @@ Expected<Outcome> migrate(const MigrateOptions &options) {
   if (!options.output.empty())
     if (Error error = checkOutputFolder(options.source, options.output))
       return error;
+  if (none_of(tree->files, [](const TreeFile &file) { return file.kind == FileKind::Source; }))
+    return createStringError(options.source + ": it holds no C, C++ or CUDA source");
   return Migration(options, std::move(*tree)).run();
 }
 

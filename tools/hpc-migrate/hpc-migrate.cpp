@@ -31,6 +31,17 @@ cl::list<std::string> backEnds("for", cl::CommaSeparated,
                                cl::desc("The back ends that must work (default: cpu,ucx)"),
                                cl::value_desc("cpu,cuda,ucx"), cl::cat(category));
 
+/// These names are reserved, so that no folder or option comes to mean something else later.
+StringRef findPlannedFeature(ArrayRef<char *> arguments) {
+  for (auto [index, argument] : enumerate(arguments)) {
+    StringRef name = StringRef(argument).split('=').first;
+    if (is_contained({"--optimize", "--checkpoint"}, name) ||
+        (index == 0 && is_contained({"check", "verify"}, name)))
+      return name;
+  }
+  return "";
+}
+
 std::string installationPrefix(const char *program) {
   static int anchor = 0;
   std::string path = sys::fs::getMainExecutable(program, &anchor);
@@ -64,6 +75,11 @@ int main(int argc, char **argv) {
   setBugReportMsg("hpc-migrate crashed; please report this with the input that caused it.\n");
   char **end = argv + argc, **separator = std::find(argv, end, StringRef("--"));
   std::vector<std::string> flags(separator == end ? end : separator + 1, end);
+
+  if (StringRef planned = findPlannedFeature({argv + 1, separator}); !planned.empty()) {
+    errs() << "hpc-migrate: error: '" << planned << "' is not available in this version\n";
+    return nothingWritten;
+  }
 
   cl::HideUnrelatedOptions(category);
   cl::HideUnrelatedOptions(category, lower);
