@@ -5,6 +5,6 @@ hpcm_add_library(hpcmProject
   BuildFiles.cpp ConvertMakefile.cpp Makefile.cpp MakefileFamily.cpp VendorFlags.cpp
   Manifest.cpp WriteTree.cpp
   LINK hpcmReport)
-target_link_libraries(hpcmProject PRIVATE hpcm_command_line nlohmann_json::nlohmann_json)
+target_link_libraries(hpcmProject PRIVATE hpcmApi hpcm_command_line nlohmann_json::nlohmann_json)
 target_precompile_headers(hpcmProject PRIVATE <filesystem> <map> <set> <llvm/ADT/StringExtras.h>
                           <llvm/Support/Error.h> <llvm/Support/Regex.h>)

@@ -2,6 +2,7 @@
 
 #include "SourceText.h"
 #include "VendorFlags.h"
+#include "hpcm/Api/Api.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
@@ -69,18 +70,21 @@ public:
   Converter(const Makefile &makefile, const FolderFactsMap &folders, StringRef root,
             Diagnostics &diagnostics)
       : makefile(makefile), family(makefile), folders(folders), root(root),
-        diagnostics(diagnostics), edits(makefile.text), usesApi(buildsApiCode()) {}
+        diagnostics(diagnostics), edits(makefile.text), usesApi(buildsApiCode()),
+        nvccCompilesC(givesCToNvcc()) {}
 
   ConvertedMakefile run() {
     for (const MakeLine &line : makefile.lines) {
       visitTools(line, family, [&](StringRef word, Tool tool) {
         if (isConverted(tool))
-          edits.replace(word, tool.replacement());
+          edits.replace(word, replacementOf(tool));
         usesWrappers |= tool.role != Tool::Role::Launcher &&
                         (isConverted(tool) || tool.origin == Tool::Origin::Ours);
       });
-      if (line.kind == Kind::Assignment || line.kind == Kind::Recipe)
+      if (line.kind == Kind::Assignment || line.kind == Kind::Recipe) {
         removeVendorFlags(line.value);
+        renameInDefinitions(line.value);
+      }
       if (line.kind == Kind::Conditional)
         convertCondition(line.value);
     }
@@ -94,6 +98,66 @@ public:
 private:
   bool isConverted(Tool tool) const {
     return tool.origin == Tool::Origin::Vendor || (tool.origin == Tool::Origin::Plain && usesApi);
+  }
+
+  /// nvcc compiles a `.c` file as C, and hpcm-c++ must be told to.
+  StringRef replacementOf(Tool tool) const {
+    return tool.role == Tool::Role::CudaCompiler && nvccCompilesC ? "hpcm-c++ --nvcc"
+                                                                  : tool.replacement();
+  }
+
+  bool mayHoldNvcc(StringRef variable) const {
+    std::map<StringRef, Tool> tools;
+    std::set<StringRef> seen;
+    collectTools(variable, tools, seen);
+    return llvm::any_of(tools,
+                        [](auto &tool) { return tool.second.role == Tool::Role::CudaCompiler; });
+  }
+
+  bool givesCToNvcc() const {
+    static const llvm::Regex cFile("\\.c([ \t):]|\\.o|$)");
+    std::string rule;
+    for (const MakeLine *line : family.lines()) {
+      if (line->kind == Kind::Rule)
+        rule = (line->name + " " + line->value).str();
+      std::vector<StringRef> words = splitMakeWords(line->value);
+      if (line->kind != Kind::Recipe || words.empty())
+        continue;
+      StringRef command = words.front().ltrim("@-+");
+      std::optional<Tool> tool = findTool(command);
+      std::optional<MakeReference> reference = leadingReference(command);
+      if (tool ? tool->role != Tool::Role::CudaCompiler
+               : !reference || !mayHoldNvcc(reference->name))
+        continue;
+      std::string inputs;
+      std::set<StringRef> seen;
+      appendValues(line->value, inputs, seen);
+      if (line->value.contains("$<") || line->value.contains("$^"))
+        appendValues(rule, inputs, seen);
+      if (cFile.match(inputs))
+        return true;
+    }
+    return mayHoldNvcc("CC") && usesBuiltInRule(Language::C);
+  }
+
+  /// `-DREAL=MPI_DOUBLE` is source text, and is renamed as the sources are.
+  void renameInDefinitions(StringRef value) {
+    auto inName = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
+    for (StringRef word : splitMakeWords(value)) {
+      word = word.ltrim("'\"");
+      // The text of a string is the program's own.
+      if (!word.consume_front("-D") || word.contains("\\\"") || word.contains("'\""))
+        continue;
+      for (StringRef name; !word.empty(); word = word.drop_front(name.size())) {
+        // The name of a Make variable stays.
+        std::optional<MakeReference> reference = leadingReference(word);
+        name = reference ? reference->whole : word.take_while(inName);
+        if (const api::Name *known = api::findLegacy(name); known && known->isRenamed())
+          edits.replace(name, known->replacement);
+        if (name.empty())
+          name = word.take_front();
+      }
+    }
   }
 
   bool buildsApiCode() const {
@@ -168,7 +232,7 @@ private:
       auto isTested = [&](const auto &other) { return toolName(other.first) == word; };
       bool looksForFile = tool->origin == Tool::Origin::Vendor && condition.contains("wildcard");
       if (!looksForFile && tools.contains(word) && llvm::count_if(tools, isMerged) == 1)
-        edits.replace(word, tool->replacement());
+        edits.replace(word, replacementOf(*tool));
       else if (looksForFile || llvm::any_of(tools, isTested))
         diagnostics.add(
             {placeOf(makefile.path, makefile.text, edits.offsetOf(word)), Severity::Warning,
@@ -267,6 +331,7 @@ private:
   Diagnostics &diagnostics;
   Edits edits;
   bool usesApi;
+  bool nvccCompilesC;
   bool usesWrappers = false;
 };
 

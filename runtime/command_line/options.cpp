@@ -45,6 +45,7 @@ constexpr OptionSpec options[] = {
     {"x", "x", Role::Language, Joined, inGcc},
     {"compiler-bindir", "ccbin", Role::HostCompiler, Separate},
     {"options-file", "optf", Role::OptionsFile, Separate},
+    {"nvcc", "nvcc", Role::NvccRules},
 
     {"define-macro", "D", Role::Preprocessor, Joined, inGcc},
     {"undefine-macro", "U", Role::Preprocessor, Joined, inGcc},

@@ -29,6 +29,8 @@ enum class Role {
   Target,
   Relocatable,
   OptionsFile,
+  /// Does nothing but select nvcc's rules.
+  NvccRules,
 };
 
 enum class Value {

@@ -198,6 +198,8 @@ private:
         throw UsageError("'" + shortName + "' takes true or false, not '" + value + "'");
       line.relocatableDeviceCode = value == "true" || spec.shortName == "dc";
       break;
+    case Role::NvccRules:
+      break;
     case Role::OptionsFile:
       for (const std::string &path : splitList(value))
         readFile(path, rules, depth);

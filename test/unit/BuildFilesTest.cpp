@@ -24,6 +24,22 @@ protected:
   void expectUnchanged(const std::string &makefile) { EXPECT_EQ(convert(makefile), makefile); }
 };
 
+TEST_F(BuildFiles, RenamesNamesInDefinitions) {
+  EXPECT_EQ(convert("F = -DT=MPI_INT -D'W=(MPI_COMM_WORLD)' -DcudaFree=drop -DMPI_REAL_TYPE\n"
+                    "G = -DV=$(CUDA_VERSION) -DS=\\\"MPI_INT\\\" MPI_INT\n"),
+            "F = -DT=HPCM_INT -D'W=(HPCM_COMM_WORLD)' -DhpcmFree=drop -DMPI_REAL_TYPE\n"
+            "G = -DV=$(CUDA_VERSION) -DS=\\\"MPI_INT\\\" MPI_INT\n");
+}
+
+TEST_F(BuildFiles, KeepsNvccsRulesWhereItCompilesC) {
+  EXPECT_EQ(convert("a.o: ; nvcc -c main.c\n"), "a.o: ; hpcm-c++ --nvcc -c main.c\n");
+  EXPECT_EQ(convert("N = nvcc\n%.o: %.c\n\t@$(N) -c $<\n"),
+            "N = hpcm-c++ --nvcc\n%.o: %.c\n\t@$(N) -c $<\n");
+  EXPECT_EQ(convert("CC = nvcc\napp: main.o\n"), "CC = hpcm-c++ --nvcc\napp: main.o\n");
+  EXPECT_EQ(convert("a.o: a.cu main.c\n\tnvcc -c a.cu\n"),
+            "a.o: a.cu main.c\n\thpcm-c++ -c a.cu\n");
+}
+
 TEST_F(BuildFiles, ReplacesTheVendorsCommands) {
   EXPECT_EQ(convert("MPICC = mpicc.mpich # not mpicc\n"
                     "export B:=$(PREP) /opt/mpi/bin/mpig++ -DX\n"
@@ -163,7 +179,7 @@ TEST_F(BuildFiles, ConvertingTwiceChangesNothing) {
                    "d: ; $(X) a\nX = g++\n"};
   for (int round = 0; round < 300; ++round)
     ASSERT_THAT(convert(randomText(lines, 6)),
-                testing::Not(testing::ContainsRegex("nvcc|-lmpi|mpicxx")));
+                testing::Not(testing::ContainsRegex("(^|[^-])nvcc|-lmpi|mpicxx")));
 }
 
 } // namespace
