@@ -9,6 +9,7 @@ namespace hpcm::comm {
 struct AttributeKey : Counted<AttributeKey> {
   HPCM_Comm_copy_attr_function *onCopy = nullptr;
   HPCM_Comm_delete_attr_function *onDelete = nullptr;
+  HandleKind kind = HandleKind::Communicator;
   void *extraState = nullptr;
   int handle = HPCM_KEYVAL_INVALID;
 };

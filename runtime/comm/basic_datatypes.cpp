@@ -10,6 +10,7 @@ void define(HPCM_Datatype handle, const char *name, Ref<Datatype> type, Arithmet
   // Programs print and compare these, so they are the standard's own.
   type->name = std::string("MPI_") + name;
   type->arithmetic = arithmetic;
+  type->basis = handle;
   type->committed = true;
   datatypes.define(handle, std::move(type));
 }

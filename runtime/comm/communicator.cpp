@@ -21,17 +21,6 @@ std::uint32_t newContext() {
   return std::exchange(next, next + step);
 }
 
-template <class T>
-std::vector<T> gatherFromAll(const Team &team, const T &mine) {
-  std::vector<T> all(team.size());
-  all[team.rank()] = mine;
-  Blocks blocks;
-  for (T &each : all)
-    blocks.push_back(Buffer::ofBytes(&each, sizeof each));
-  run(allgather(team, std::nullopt, std::move(blocks)));
-  return all;
-}
-
 void define(HPCM_Comm handle, const char *name, std::vector<int> members) {
   std::vector<std::uint32_t> contexts(members.size(), newContext());
   const Ref<Communicator> communicator(new Communicator(
@@ -47,6 +36,12 @@ Communicator::Communicator(Ref<Group> members, std::vector<std::uint32_t> contex
                            Ref<ErrorHandler> handler)
     : group(std::move(members)), rank(group->rankOf(process().rank())),
       contexts(std::move(contexts)), errorHandler(std::move(handler)) {}
+
+std::vector<int> Communicator::ranks() const {
+  std::vector<int> all(size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
 
 void defineCommunicators(int worldRank, int worldSize) {
   std::vector<int> everyone(worldSize);

@@ -22,6 +22,8 @@ struct Communicator : Counted<Communicator> {
   Communicator(Ref<Group> group, std::vector<std::uint32_t> contexts, Ref<ErrorHandler> handler);
 
   int size() const { return group->size(); }
+  /// From 0 up.
+  std::vector<int> ranks() const;
   std::uint32_t context(int member, Channel channel) const {
     return contexts[member] + static_cast<std::uint32_t>(channel);
   }
@@ -34,6 +36,8 @@ struct Communicator : Counted<Communicator> {
   /// Members start collectives in the same order, so this count tells their messages apart.
   unsigned collectivesStarted = 0;
   Ref<ErrorHandler> errorHandler;
+  /// A window or file has a communicator of its own, which holds its handle, error handler, name
+  /// and attributes.
   HPCM_Comm handle = HPCM_COMM_NULL;
   std::optional<Cartesian> cartesian;
   Attributes attributes;

@@ -43,6 +43,8 @@ DatatypeBuilder &DatatypeBuilder::repeat(const Datatype &type, std::size_t count
   if (type.size == 0)
     return *this;
 
+  result->basis =
+      result->size == 0 || result->basis == type.basis ? type.basis : HPCM_DATATYPE_NULL;
   result->size = scaled(count, type.size, result->size);
   result->elements += count * type.elements;
   result->alignment = std::max(result->alignment, type.alignment);

@@ -3,6 +3,7 @@
 
 #include "comm/handle_table.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 
@@ -54,9 +55,37 @@ struct Datatype : Counted<Datatype> {
   /// The type signature; empty for a basic type.
   std::vector<Part> parts;
   Arithmetic arithmetic = nullptr;
+  /// The predefined type that all the data has; null if it has several.
+  HPCM_Datatype basis = HPCM_DATATYPE_NULL;
   bool committed = false;
   std::string name;
 };
+
+/// Calls `visit(offset, length)` for each block that holds the `size` bytes of data after the first
+/// `skip`, in an endless array of `type`. Stops if `visit` returns false, and then returns false.
+template <class Visit>
+bool visitBlocks(const Datatype &type, std::size_t skip, std::size_t size, Visit visit) {
+  if (size == 0)
+    return true;
+  if (type.solid() && type.extent() == static_cast<std::ptrdiff_t>(type.size))
+    return visit(type.runs[0].offset + static_cast<std::ptrdiff_t>(skip), size);
+  std::ptrdiff_t element = static_cast<std::ptrdiff_t>(skip / type.size) * type.extent();
+  for (skip %= type.size;; element += type.extent()) {
+    for (const Run &run : type.runs) {
+      std::size_t block = std::min(skip / run.length, run.count);
+      for (skip -= block * run.length; block < run.count; ++block, skip = 0) {
+        const std::size_t length = std::min(run.length - skip, size);
+        const std::ptrdiff_t start =
+            element + run.offset + static_cast<std::ptrdiff_t>(block) * run.stride;
+        if (!visit(start + static_cast<std::ptrdiff_t>(skip), length))
+          return false;
+        size -= length;
+        if (size == 0)
+          return true;
+      }
+    }
+  }
+}
 
 /// Every constructor of the standard is a sequence of calls to repeat().
 class DatatypeBuilder {

@@ -62,6 +62,18 @@ const char *describeErrorClass(int errorClass) {
     MEANING(HPCM_ERR_INFO_KEY, "invalid info key");
     MEANING(HPCM_ERR_INFO_VALUE, "invalid info value");
     MEANING(HPCM_ERR_INFO_NOKEY, "no such info key");
+    MEANING(HPCM_ERR_WIN, "invalid window");
+    MEANING(HPCM_ERR_BASE, "invalid base address");
+    MEANING(HPCM_ERR_SIZE, "invalid size");
+    MEANING(HPCM_ERR_DISP, "invalid displacement");
+    MEANING(HPCM_ERR_LOCKTYPE, "invalid kind of lock");
+    MEANING(HPCM_ERR_ASSERT, "invalid assertion");
+    MEANING(HPCM_ERR_RMA_CONFLICT, "conflicting accesses to a window");
+    MEANING(HPCM_ERR_RMA_SYNC, "one-sided calls out of order");
+    MEANING(HPCM_ERR_RMA_RANGE, "access outside the window");
+    MEANING(HPCM_ERR_RMA_ATTACH, "memory cannot be attached");
+    MEANING(HPCM_ERR_RMA_SHARED, "memory cannot be shared");
+    MEANING(HPCM_ERR_RMA_FLAVOR, "wrong kind of window");
     MEANING(HPCM_ERR_LASTCODE, "the last error code");
   default:
     return nullptr;

@@ -1,6 +1,7 @@
 #include "comm/error_handler.h"
 
 #include "comm/communicator.h"
+#include "comm/one_sided/window.h"
 #include "comm/process.h"
 
 #include <string_view>
@@ -25,6 +26,12 @@ Error currentError() {
   }
 }
 
+const Communicator &ownerOf(int handle) {
+  if (const Window *window = windows.find(handle))
+    return *window->comm;
+  return communicators[communicators.find(handle) ? handle : HPCM_COMM_WORLD];
+}
+
 } // namespace
 
 void defineErrorHandlers() {
@@ -43,16 +50,15 @@ std::string describeCall(const char *function) {
 
 int handleException(const char *function, HPCM_Comm comm) noexcept {
   const Error error = currentError();
-  if (!communicators.find(comm))
-    comm = HPCM_COMM_WORLD;
-  const Ref<ErrorHandler> handler =
-      stage == Stage::Running ? communicators[comm].errorHandler : nullptr;
+  const Communicator *owner = stage == Stage::Running ? &ownerOf(comm) : nullptr;
+  const Ref<ErrorHandler> handler = owner ? owner->errorHandler : nullptr;
   if (!handler || handler->fatal) {
     const char *description = describeErrorClass(error.errorClass);
     const std::string_view name = description ? description : "HPCM_ERR_UNKNOWN";
     abortJob(1, "failed in " + describeCall(function) + ": " + error.what() + " [" +
                     std::string(name.substr(0, name.find(':'))) + "]");
   }
+  comm = owner->handle;
   if (int code = error.errorClass; handler->function)
     handler->function(&comm, &code);
   return error.errorClass;

@@ -27,7 +27,9 @@ enum class HandleKind {
   ErrorHandler,
   Info,
   Message,
-  Key
+  Key,
+  Window,
+  File
 };
 
 /// Turns the integers that programs hold into objects.

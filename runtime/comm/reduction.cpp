@@ -8,7 +8,7 @@ namespace hpcm::comm {
 HandleTable<Op> ops(HandleKind::Op, HPCM_ERR_OP, "reduction operation");
 
 void defineOps() {
-  for (HPCM_Op op = HPCM_MAX; op <= HPCM_MAXLOC; ++op)
+  for (HPCM_Op op = HPCM_MAX; op <= HPCM_NO_OP; ++op)
     ops.define(op, new Op);
 }
 

@@ -35,7 +35,7 @@ void Request::start(Task collective) {
 
 void Request::cancel() {
   if (std::holds_alternative<Task>(storage))
-    fail(HPCM_ERR_REQUEST, "a collective cannot be cancelled");
+    fail(HPCM_ERR_REQUEST, "a collective or one-sided operation cannot be cancelled");
   if (auto *receive = std::get_if<Receive>(&storage))
     receive->cancel();
 }

@@ -25,6 +25,8 @@ public:
   void start(const Transfer &transfer);
   void start(Buffer buffer, std::unique_ptr<Arrival> arrival);
   void start(Task collective);
+  /// Starts an operation that is done when the caller finishes it.
+  Operation &startPlain() { return *(active = &storage.emplace<Operation>()); }
 
   /// Null while a persistent request is inactive.
   const Operation *operation() const { return active; }

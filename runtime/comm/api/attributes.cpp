@@ -1,4 +1,5 @@
 #include "comm/api/entry.h"
+#include "comm/one_sided/window.h"
 
 #include <climits>
 #include <map>
@@ -21,10 +22,64 @@ int *predefinedValue(int key) {
   return found == values.end() ? nullptr : &found->second;
 }
 
-AttributeKey &ownKey(int key) {
-  if (predefinedValue(key))
-    fail(HPCM_ERR_KEYVAL, "a predefined attribute cannot be changed");
-  return attributeKeys[key];
+/// Nothing if `key` is not a predefined one of windows.
+std::optional<void *> predefinedValue(Window &window, int key) {
+  static int model = HPCM_WIN_UNIFIED;
+  Window::Region &own = window.regions[window.comm->rank];
+  switch (key) {
+  case HPCM_WIN_BASE:
+    return reinterpret_cast<void *>(own.base);
+  case HPCM_WIN_SIZE:
+    return &own.size;
+  case HPCM_WIN_DISP_UNIT:
+    return &own.unit;
+  case HPCM_WIN_CREATE_FLAVOR:
+    return &window.flavor;
+  case HPCM_WIN_MODEL:
+    return &model;
+  default:
+    return std::nullopt;
+  }
+}
+
+constexpr int lastPredefinedKey = HPCM_WIN_MODEL;
+
+AttributeKey &ownKey(HandleKind kind, int handle) {
+  if (handle >= HPCM_TAG_UB && handle <= lastPredefinedKey)
+    fail(HPCM_ERR_KEYVAL, "this predefined attribute key is not allowed here");
+  AttributeKey &key = attributeKeys[handle];
+  if (key.kind != kind)
+    fail(HPCM_ERR_KEYVAL, "the attribute key was created for another kind of object");
+  return key;
+}
+
+int createKey(const char *function, HandleKind kind, HPCM_Comm_copy_attr_function *onCopy,
+              HPCM_Comm_delete_attr_function *onDelete, int *handle, void *extraState) {
+  return call(function, [&] {
+    if (!attributeKeys.isPredefined(lastPredefinedKey))
+      attributeKeys.define(lastPredefinedKey, nullptr);
+    const Ref<AttributeKey> key(new AttributeKey);
+    key->kind = kind;
+    key->onCopy = onCopy;
+    key->onDelete = onDelete;
+    key->extraState = extraState;
+    required(handle, "keyval") = key->handle = attributeKeys.add(key);
+  });
+}
+
+int freeKey(const char *function, HandleKind kind, int *handle) {
+  return call(function, [&] {
+    // While an attribute has the key, its callbacks are given this number, and may use it.
+    if (ownKey(kind, required(handle, "keyval")).use_count() == 1)
+      attributeKeys.remove(*handle);
+    *handle = HPCM_KEYVAL_INVALID;
+  });
+}
+
+void give(void *const *value, void *out, int *flag) {
+  required(flag, "flag") = value != nullptr;
+  if (value)
+    required(static_cast<void **>(out), "attribute_val") = *value;
 }
 
 } // namespace
@@ -38,42 +93,60 @@ int hpcm_copy_attribute(HPCM_Comm, int, void *, void *value, void *copy, int *fl
 int HPCM_Comm_create_keyval(HPCM_Comm_copy_attr_function *copy_fn,
                             HPCM_Comm_delete_attr_function *delete_fn, int *keyval,
                             void *extra_state) {
-  return call(__func__, [&] {
-    if (!attributeKeys.isPredefined(HPCM_APPNUM))
-      attributeKeys.define(HPCM_APPNUM, nullptr);
-    const Ref<AttributeKey> key(new AttributeKey);
-    key->onCopy = copy_fn;
-    key->onDelete = delete_fn;
-    key->extraState = extra_state;
-    required(keyval, "keyval") = key->handle = attributeKeys.add(key);
-  });
+  return createKey(__func__, HandleKind::Communicator, copy_fn, delete_fn, keyval, extra_state);
 }
 
 int HPCM_Comm_free_keyval(int *keyval) {
-  return call(__func__, [&] {
-    // While an attribute has the key, its callbacks are given this number, and may use it.
-    if (ownKey(required(keyval, "keyval")).use_count() == 1)
-      attributeKeys.remove(*keyval);
-    *keyval = HPCM_KEYVAL_INVALID;
-  });
+  return freeKey(__func__, HandleKind::Communicator, keyval);
 }
 
 int HPCM_Comm_set_attr(HPCM_Comm comm, int keyval, void *attribute_val) {
-  return call(__func__, comm,
-              [&] { communicators[comm].attributes.set(comm, ownKey(keyval), attribute_val); });
+  return call(__func__, comm, [&] {
+    communicators[comm].attributes.set(comm, ownKey(HandleKind::Communicator, keyval),
+                                       attribute_val);
+  });
 }
 
 int HPCM_Comm_get_attr(HPCM_Comm comm, int keyval, void *attribute_val, int *flag) {
   return call(__func__, comm, [&] {
     const Attributes &attributes = communicators[comm].attributes;
     void *predefined = predefinedValue(keyval);
-    void *const *value = predefined ? &predefined : attributes.find(attributeKeys[keyval]);
-    required(flag, "flag") = value != nullptr;
-    if (value)
-      required(static_cast<void **>(attribute_val), "attribute_val") = *value;
+    give(predefined ? &predefined : attributes.find(ownKey(HandleKind::Communicator, keyval)),
+         attribute_val, flag);
   });
 }
 
 int HPCM_Comm_delete_attr(HPCM_Comm comm, int keyval) {
-  return call(__func__, comm, [&] { communicators[comm].attributes.erase(comm, ownKey(keyval)); });
+  return call(__func__, comm, [&] {
+    communicators[comm].attributes.erase(comm, ownKey(HandleKind::Communicator, keyval));
+  });
+}
+
+int HPCM_Win_create_keyval(HPCM_Win_copy_attr_function *copy_fn,
+                           HPCM_Win_delete_attr_function *delete_fn, int *keyval,
+                           void *extra_state) {
+  return createKey(__func__, HandleKind::Window, copy_fn, delete_fn, keyval, extra_state);
+}
+
+int HPCM_Win_free_keyval(int *keyval) { return freeKey(__func__, HandleKind::Window, keyval); }
+
+int HPCM_Win_set_attr(HPCM_Win win, int keyval, void *attribute_val) {
+  return call(__func__, win, [&] {
+    windows[win].comm->attributes.set(win, ownKey(HandleKind::Window, keyval), attribute_val);
+  });
+}
+
+int HPCM_Win_get_attr(HPCM_Win win, int keyval, void *attribute_val, int *flag) {
+  return call(__func__, win, [&] {
+    const Attributes &attributes = windows[win].comm->attributes;
+    const std::optional<void *> predefined = predefinedValue(windows[win], keyval);
+    give(predefined ? &*predefined : attributes.find(ownKey(HandleKind::Window, keyval)),
+         attribute_val, flag);
+  });
+}
+
+int HPCM_Win_delete_attr(HPCM_Win win, int keyval) {
+  return call(__func__, win, [&] {
+    windows[win].comm->attributes.erase(win, ownKey(HandleKind::Window, keyval));
+  });
 }

@@ -1,4 +1,5 @@
 #include "comm/api/entry.h"
+#include "comm/one_sided/window.h"
 
 using namespace hpcm::comm;
 
@@ -19,6 +20,28 @@ HPCM_Errhandler shareHandle(ErrorHandler &handler) {
   return handler.handle;
 }
 
+int createHandler(const char *name, HandleKind kind, HPCM_Comm_errhandler_function *function,
+                  HPCM_Errhandler *handle) {
+  return call(name, [&] {
+    const Ref<ErrorHandler> handler(new ErrorHandler);
+    handler->kind = kind;
+    handler->function = required(function, "the function");
+    required(handle, "errhandler") = shareHandle(*handler);
+  });
+}
+
+ErrorHandler *handlerFor(HandleKind kind, HPCM_Errhandler handle) {
+  ErrorHandler &handler = errorHandlers[handle];
+  if (handler.function && handler.kind != kind)
+    fail(HPCM_ERR_ARG, "the error handler was created for another kind of object");
+  return &handler;
+}
+
+int raiseError(const char *function, int owner, int code) {
+  call(function, owner, [&] { fail(code, "the program raised error %d", code); });
+  return HPCM_SUCCESS;
+}
+
 } // namespace
 
 int HPCM_Error_string(int errorcode, char *string, int *resultlen) {
@@ -36,16 +59,13 @@ int HPCM_Error_class(int errorcode, int *errorclass) {
 
 int HPCM_Comm_create_errhandler(HPCM_Comm_errhandler_function *function,
                                 HPCM_Errhandler *errhandler) {
-  return call(__func__, [&] {
-    const Ref<ErrorHandler> handler(new ErrorHandler);
-    handler->function = required(function, "the function");
-    required(errhandler, "errhandler") = shareHandle(*handler);
-  });
+  return createHandler(__func__, HandleKind::Communicator, function, errhandler);
 }
 
 int HPCM_Comm_set_errhandler(HPCM_Comm comm, HPCM_Errhandler errhandler) {
-  return call(__func__, comm,
-              [&] { communicators[comm].errorHandler = &errorHandlers[errhandler]; });
+  return call(__func__, comm, [&] {
+    communicators[comm].errorHandler = handlerFor(HandleKind::Communicator, errhandler);
+  });
 }
 
 int HPCM_Comm_get_errhandler(HPCM_Comm comm, HPCM_Errhandler *errhandler) {
@@ -55,8 +75,7 @@ int HPCM_Comm_get_errhandler(HPCM_Comm comm, HPCM_Errhandler *errhandler) {
 }
 
 int HPCM_Comm_call_errhandler(HPCM_Comm comm, int errorcode) {
-  call(__func__, comm, [&] { fail(errorcode, "the program raised error %d", errorcode); });
-  return HPCM_SUCCESS;
+  return raiseError(__func__, comm, errorcode);
 }
 
 int HPCM_Errhandler_free(HPCM_Errhandler *errhandler) {
@@ -66,4 +85,25 @@ int HPCM_Errhandler_free(HPCM_Errhandler *errhandler) {
       errorHandlers.remove(handler.handle);
     *errhandler = HPCM_ERRHANDLER_NULL;
   });
+}
+
+int HPCM_Win_create_errhandler(HPCM_Win_errhandler_function *function,
+                               HPCM_Errhandler *errhandler) {
+  return createHandler(__func__, HandleKind::Window, function, errhandler);
+}
+
+int HPCM_Win_set_errhandler(HPCM_Win win, HPCM_Errhandler errhandler) {
+  return call(__func__, win, [&] {
+    windows[win].comm->errorHandler = handlerFor(HandleKind::Window, errhandler);
+  });
+}
+
+int HPCM_Win_get_errhandler(HPCM_Win win, HPCM_Errhandler *errhandler) {
+  return call(__func__, win, [&] {
+    required(errhandler, "errhandler") = shareHandle(*windows[win].comm->errorHandler);
+  });
+}
+
+int HPCM_Win_call_errhandler(HPCM_Win win, int errorcode) {
+  return raiseError(__func__, win, errorcode);
 }

@@ -31,6 +31,39 @@ Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Re
 enum class Prefix { Inclusive, Exclusive };
 Task scan(Team team, Buffer input, Buffer result, Reduction reduction, Prefix prefix);
 
+/// Waits for every rank's value.
+template <class T>
+std::vector<T> gatherFromAll(const Team &team, const T &mine) {
+  std::vector<T> all(team.size());
+  all[team.rank()] = mine;
+  Blocks blocks;
+  for (T &each : all)
+    blocks.push_back(Buffer::ofBytes(&each, sizeof each));
+  run(allgather(team, std::nullopt, std::move(blocks)));
+  return all;
+}
+
+/// Runs `step`. If it throws an Error on any rank, so does this on all, and none is left waiting.
+template <class Step>
+void together(Communicator &comm, Step step) {
+  std::optional<Error> own;
+  try {
+    step();
+  } catch (const Error &error) {
+    own = error;
+  }
+  struct {
+    int errorClass;
+    int rank;
+  } worst{own ? own->errorClass : HPCM_SUCCESS, comm.rank};
+  const Buffer verdict(&worst, 1, datatypes[HPCM_2INT]);
+  run(allreduce(Team(comm), verdict, verdict, {HPCM_MAXLOC, HPCM_2INT}));
+  if (own)
+    throw Error(*own);
+  if (worst.errorClass != HPCM_SUCCESS)
+    fail(worst.errorClass, "the call failed on rank %d", worst.rank);
+}
+
 } // namespace hpcm::comm
 
 #endif
