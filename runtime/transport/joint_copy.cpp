@@ -24,6 +24,11 @@ bool JointCopy::isPermitted(int process, std::uintptr_t address) {
          process_vm_writev(process, &local, 0, &remote, 0, 0) == 0;
 }
 
+bool JointCopy::isAvailable() {
+  const char byte = 0;
+  return isPermitted(getpid(), reinterpret_cast<std::uintptr_t>(&byte));
+}
+
 bool JointCopy::offer(int senderRank, int receiver, const void *data, std::size_t bytes) {
   if (users != 0)
     return false;

@@ -20,6 +20,8 @@ public:
   /// Whether the kernel lets this process copy to and from `process`, which has memory at
   /// `address`.
   static bool isPermitted(int process, std::uintptr_t address);
+  /// Whether this process may make those calls at all: a container's filter may refuse them.
+  static bool isAvailable();
 
   /// The sender's first step. Returns false if the last message is still using this.
   bool offer(int senderRank, int receiverProcess, const void *data, std::size_t size);

@@ -64,6 +64,7 @@ SharedRings::SharedRings(int ranks, Listener &listener)
     inbox = static_cast<Inbox *>(mapShared(own.descriptor, sizeof(Inbox)));
   own.process = inbox ? getpid() : 0;
   own.mapping = reinterpret_cast<std::uintptr_t>(inbox);
+  own.mayCopy = JointCopy::isAvailable() ? 1 : 0;
 }
 
 SharedRings::~SharedRings() {
@@ -101,7 +102,7 @@ void SharedRings::connect(Outlet &outlet) {
     return;
   if (const std::uint32_t index = outlet.inbox->ringsClaimed++; index < ringsInInbox)
     outlet.ring = &outlet.inbox->rings[index];
-  outlet.mayCopy = JointCopy::isPermitted(address.process, address.mapping);
+  outlet.mayCopy = address.mayCopy != 0 && JointCopy::isPermitted(address.process, address.mapping);
 }
 
 SharedRings::Slot *SharedRings::vacantSlot(Outlet &outlet) {

@@ -22,6 +22,8 @@ public:
     std::uint64_t token = 0;
     /// Where the rank has mapped it.
     std::uintptr_t mapping = 0;
+    /// Whether the rank can do its part of a joint copy.
+    std::uintptr_t mayCopy = 0;
   };
 
   SharedRings(int ranks, Listener &listener);

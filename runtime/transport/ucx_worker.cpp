@@ -1,5 +1,6 @@
 #include "transport/ucx_worker.h"
 
+#include "transport/joint_copy.h"
 #include "transport/loss.h"
 
 #include <ucp/api/ucp.h>
@@ -12,6 +13,8 @@
 #include <cstring>
 #include <memory>
 #include <stdexcept>
+#include <sys/prctl.h>
+#include <sys/statvfs.h>
 
 namespace hpcm::transport {
 namespace {
@@ -85,12 +88,29 @@ void completeIfImmediate(ucs_status_ptr_t result, Completion &completion) {
     complete(UCS_PTR_STATUS(result), completion);
 }
 
+/// UCX finds out that one of its ways of sharing memory is closed only by failing in it.
+std::string transportsWithinHost(int ranks) {
+  // Another process can neither open the files of one that may not be dumped, nor read its memory.
+  if (prctl(PR_GET_DUMPABLE) != 1)
+    return "sysv";
+  // A rank takes 4 MiB to start with, and more as messages wait.
+  constexpr std::uint64_t roomForRank = 64 << 20;
+  struct statvfs shm{};
+  const bool roomy = statvfs("/dev/shm", &shm) == 0 && (shm.f_flag & ST_RDONLY) == 0 &&
+                     shm.f_bavail * shm.f_frsize >= ranks * roomForRank;
+  if (JointCopy::isAvailable())
+    return roomy ? "sm" : "sysv,cma";
+  return roomy ? "posix,sysv" : "sysv";
+}
+
 ucp_context_h createContext(const Settings &settings) {
   ucp_config_t *config = nullptr;
   require(ucp_config_read(nullptr, nullptr, &config), "read its settings");
   const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t *)> owner(config, ucp_config_release);
-  if (settings.tcpOnly || settings.oneHost)
-    require(ucp_config_modify(config, "TLS", settings.tcpOnly ? "tcp" : "sm"), "set transports");
+  if (settings.tcpOnly || settings.oneHost) {
+    const std::string transports = settings.tcpOnly ? "tcp" : transportsWithinHost(settings.ranks);
+    require(ucp_config_modify(config, "TLS", transports.c_str()), "set transports");
+  }
   if (settings.oneHost)
     require(ucp_config_modify(config, "NET_DEVICES", settings.tcpOnly ? "lo" : "all"),
             "set devices");
