@@ -29,6 +29,7 @@ add_subdirectory(launcher)
 if(HPCM_TESTS)
   add_subdirectory(test/messaging)
   add_subdirectory(test/launcher)
+  add_subdirectory(test/faults)
 endif()
 
 # Devices

@@ -1,10 +1,10 @@
 #include "bootstrap/job.h"
 
-#include "bootstrap/wire.h"
+#include "bootstrap/launcher_link.h"
+#include "bootstrap/timeouts.h"
 
 #include <array>
 #include <charconv>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -12,8 +12,8 @@
 #include <poll.h>
 #include <stdexcept>
 #include <sys/stat.h>
-#include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace hpcm::bootstrap {
 namespace {
@@ -38,60 +38,93 @@ public:
   void abort(int, const std::string &cause) override {
     std::fprintf(stderr, "hpcm: rank 0 %s\n", cause.c_str());
   }
-};
 
-/// Covers a rank that a wrapper command has moved out of the launcher's process group.
-void dieWithLauncher(int socket) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  // The new thread inherits this mask, and so never takes one of the program's signals.
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread([socket] {
-    pollfd watch{socket, POLLRDHUP, 0};
-    while (poll(&watch, 1, -1) < 0)
-      continue;
-    if (!(watch.revents & POLLNVAL))
-      std::raise(SIGKILL);
-  }).detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
+  bool reportStall(const Stall &stall) override {
+    last = stall;
+    return true;
+  }
+  void confirmStall() override {
+    if (!last.overdue)
+      return;
+    std::fflush(stdout);
+    abort(1, "is in a deadlock: it " + last.description);
+    _exit(1);
+  }
+  bool mustBuffer() override { return false; }
+
+private:
+  Stall last;
+};
 
 class LaunchedJob final : public Job {
 public:
-  LaunchedJob(Place place, int socket) : Job(place), socket(socket) { dieWithLauncher(socket); }
+  LaunchedJob(Place place, int socket)
+      : Job(place), link(*new LauncherLink(
+                        socket, heartbeatInterval(freezeTimeout(std::getenv(freezeVariable))))) {}
 
   std::vector<std::string> exchange(const std::string &mine, const Idle &idle) override {
     return round({Kind::Exchange, 0, mine}, idle);
   }
-  void leave() override { round({Kind::Leave, 0, ""}, {}); }
+  void leave() override {
+    round({Kind::Leave, 0, ""}, {});
+    link.stopHeartbeats();
+  }
   void abort(int status, const std::string &cause) override {
-    sendAll(socket, encode({Kind::Abort, status, cause}));
+    link.send({Kind::Abort, status, cause});
+  }
+
+  bool reportStall(const Stall &stall) override {
+    toldToBuffer = false;
+    report = report == INT32_MAX ? 0 : report + 1;
+    return link.trySend({Kind::Stalled, report, stall.encode()});
+  }
+  void confirmStall() override {
+    // The question was read before the caller last looked, so the reply tells of a later moment.
+    // A rank whose exchange is being answered is about to move.
+    if (question && answers.empty() && link.trySend({Kind::StillStalled, *question, ""}))
+      question.reset();
+    receive();
+  }
+  bool mustBuffer() override {
+    receive();
+    return std::exchange(toldToBuffer, false);
   }
 
 private:
+  void receive() {
+    connected = connected && reader.fill(link.socket);
+    while (auto frame = reader.next()) {
+      if (frame->kind == Kind::Question)
+        question = frame->code;
+      else if (frame->kind == Kind::Buffer)
+        toldToBuffer = frame->code == report;
+      else
+        answers.push_back(std::move(frame->text));
+    }
+  }
+
   std::vector<std::string> round(const Frame &frame, const Idle &idle) {
-    bool connected = sendAll(socket, encode(frame));
-    std::vector<std::string> answers;
+    connected = link.send(frame);
     while (std::ssize(answers) < place.size) {
-      if (auto answer = reader.next()) {
-        answers.push_back(std::move(answer->text));
-        continue;
-      }
       if (!connected)
         throw std::runtime_error("the launcher has gone");
       int milliseconds = -1;
       if (idle)
         milliseconds = idle() ? 0 : 1;
-      pollfd watch{socket, POLLIN, 0};
+      pollfd watch{link.socket, POLLIN, 0};
       if (poll(&watch, 1, milliseconds) > 0)
-        connected = reader.fill(socket);
+        receive();
     }
-    return answers;
+    return std::exchange(answers, {});
   }
 
-  int socket;
+  LauncherLink &link;
   FrameReader reader;
+  bool connected = true;
+  std::vector<std::string> answers;
+  std::optional<std::int32_t> question;
+  std::int32_t report = 0;
+  bool toldToBuffer = false;
 };
 
 /// Under another launcher each process would believe itself alone, and compute a wrong answer.

@@ -2,6 +2,8 @@
 #ifndef HPCM_BOOTSTRAP_JOB_H
 #define HPCM_BOOTSTRAP_JOB_H
 
+#include "bootstrap/stall.h"
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -33,6 +35,13 @@ public:
   virtual void leave() = 0;
   /// Has the other ranks stopped. The caller then exits. `cause` completes "rank 3 ...".
   virtual void abort(int status, const std::string &cause) = 0;
+
+  /// Returns false if the report cannot be sent now.
+  virtual bool reportStall(const Stall &stall) = 0;
+  /// Call now and then, for as long as the stall last reported holds. A deadlock ends the job.
+  virtual void confirmStall() = 0;
+  /// True once, when that stall has proved to last until some rank buffers a message.
+  virtual bool mustBuffer() = 0;
 
   const Place place;
 };

@@ -25,6 +25,15 @@ enum class Kind : std::uint32_t {
   /// From a rank that is ending the job: `code` is the exit status and `text` the cause.
   Abort,
   Answer,
+  /// From a rank's background thread, between its first `Exchange` and its `Leave`.
+  Heartbeat,
+  /// From a rank: `text` is a Stall, and `code` numbers the report.
+  Stalled,
+  /// To a rank, which replies with the same `code` when it is next in the stall it last reported.
+  Question,
+  StillStalled,
+  /// To a rank: the job is stuck unless it buffers. `code` is the number of its report.
+  Buffer,
 };
 
 struct Frame {

@@ -1,5 +1,6 @@
 #include "comm/mailbox.h"
 
+#include "comm/process.h"
 #include "comm/transfer.h"
 
 #include <cstring>
@@ -7,6 +8,7 @@
 namespace hpcm::comm {
 
 using transport::Header;
+using transport::Kind;
 using transport::Payload;
 
 Arrival::Arrival(const Header &header, const Payload &payload, Operation *sender)
@@ -17,7 +19,33 @@ Arrival::Arrival(const Header &header, const Payload &payload, Operation *sender
   this->payload.data = std::memcpy(copy.get(), payload.data, payload.size);
 }
 
+Arrival::~Arrival() {
+  if (header.kind == Kind::Long && copy)
+    process().buffering.release(*this);
+}
+
+void Arrival::fetch() {
+  copy = allocateBytes(payload.size);
+  payload.data = copy.get();
+  fetching = true;
+  fetchOffer(std::exchange(payload.offer, nullptr), copy.get(), payload.size, *this);
+}
+
+void Arrival::transferred() noexcept {
+  ++process().ledger.seen;
+  fetching = false;
+  if (heir)
+    heir->accept(std::unique_ptr<Arrival>(this));
+}
+
 void Mailbox::arrived(const Header &header, const Payload &payload) noexcept {
+  if (header.kind == Kind::Credit) {
+    std::int64_t bytes = 0;
+    std::memcpy(&bytes, payload.data, sizeof bytes);
+    process().flow.credited(header.sender, bytes);
+    return;
+  }
+  ++process().ledger.seen;
   std::uint32_t &due = expected[header.sender];
   if (header.sequence != due) {
     premature[{header.sender, header.sequence}] =
@@ -37,7 +65,7 @@ void Mailbox::arrived(const Header &header, const Payload &payload) noexcept {
 void Mailbox::deliver(const Header &header, const Payload &payload, Operation *sender) {
   Receive *receive = posted.take([&](const Receive &each) { return each.pattern.matches(header); });
   if (!receive) {
-    unexpected.push(*new Arrival(header, payload, sender));
+    keep(*new Arrival(header, payload, sender));
     return;
   }
   receive->accept(header, payload);
@@ -50,7 +78,13 @@ void Mailbox::admit(Arrival &arrival) {
           posted.take([&](const Receive &each) { return each.pattern.matches(arrival.header); }))
     receive->accept(std::unique_ptr<Arrival>(&arrival));
   else
-    unexpected.push(arrival);
+    keep(arrival);
+}
+
+void Mailbox::keep(Arrival &arrival) {
+  unexpected.push(arrival);
+  if (arrival.header.kind == Kind::Long || arrival.header.kind == Kind::Throttled)
+    process().buffering.consider(arrival);
 }
 
 void Mailbox::post(Receive &receive) {
@@ -58,6 +92,7 @@ void Mailbox::post(Receive &receive) {
     receive.accept(std::move(arrival));
   else
     posted.push(receive);
+  process().flow.settle();
 }
 
 bool Mailbox::withdraw(const Receive &receive) {
@@ -69,15 +104,19 @@ const Arrival *Mailbox::peek(const Pattern &pattern) {
 }
 
 std::unique_ptr<Arrival> Mailbox::take(const Pattern &pattern) {
-  return std::unique_ptr<Arrival>(
-      unexpected.take([&](const Arrival &each) { return pattern.matches(each.header); }));
+  Arrival *arrival =
+      unexpected.take([&](const Arrival &each) { return pattern.matches(each.header); });
+  if (arrival)
+    arrival->unlink();
+  return std::unique_ptr<Arrival>(arrival);
 }
 
 void Mailbox::discard(transport::Transport &transport) {
   for (auto &[place, arrival] : std::exchange(premature, {}))
     unexpected.push(*arrival.release());
-  const auto any = [](const Arrival &) { return true; };
-  while (const std::unique_ptr<Arrival> arrival{unexpected.take(any)})
+  // The transport may yet write to one that is being fetched, so that one stays.
+  const auto idle = [](const Arrival &each) { return !each.fetching; };
+  while (const std::unique_ptr<Arrival> arrival{unexpected.take(idle)})
     if (arrival->payload.offer)
       transport.decline(arrival->payload.offer);
 }

@@ -26,8 +26,14 @@ struct Pattern {
 };
 
 /// A message that came before its receive.
-struct Arrival {
+struct Arrival final : Listed, transport::Completion {
   Arrival(const transport::Header &header, const transport::Payload &payload, Operation *sender);
+  Arrival(const Arrival &) = delete;
+  ~Arrival();
+
+  /// Starts to turn an offer into a copy of its data.
+  void fetch();
+  void transferred() noexcept override;
 
   transport::Header header;
   transport::Payload payload;
@@ -35,6 +41,20 @@ struct Arrival {
   /// A synchronous send of this same rank, which ends when the message is received.
   Operation *sender;
   Arrival *next = nullptr;
+  /// A receive that matched during the fetch. Until that ends, the arrival owns itself.
+  Receive *heir = nullptr;
+  bool fetching = false;
+  /// Whether Buffering has passed it over once.
+  bool old = false;
+};
+
+/// Counts the events of messages between ranks: a header arrives, a send ends, a fetch ends. The
+/// rank that makes one inevitable counts it as caused, and the rank where it happens as seen.
+struct Ledger {
+  bool operator==(const Ledger &) const = default;
+
+  std::int64_t caused = 0;
+  std::int64_t seen = 0;
 };
 
 class Mailbox final : public transport::Listener {
@@ -53,12 +73,18 @@ public:
   bool withdraw(const Receive &receive);
   const Arrival *peek(const Pattern &pattern);
   std::unique_ptr<Arrival> take(const Pattern &pattern);
+  /// The oldest receive that waits for a message and passes `test`, or null.
+  template <class Test>
+  const Receive *findPosted(Test test) {
+    return posted.find(test);
+  }
 
   /// Drops the messages that nobody received.
   void discard(transport::Transport &transport);
 
 private:
   void admit(Arrival &arrival);
+  void keep(Arrival &arrival);
 
   Queue<Receive> posted;
   Queue<Arrival> unexpected;

@@ -32,7 +32,8 @@ void onLostMessage(const std::string &reason) {
 
 Process::Process(bootstrap::Job &job, int threadLevel)
     : job(job), settings(Settings::fromEnvironment(job.place.localSize == job.place.size)),
-      threadLevel(threadLevel), mailbox(job.place.size), messagesSent(job.place.size) {
+      threadLevel(threadLevel), mailbox(job.place.size), flow(job.place.size, settings.eagerLimit),
+      buffering(job.place.size), messagesSent(job.place.size) {
   const bootstrap::Place &place = job.place;
   if (place.size > 1)
     transport = std::make_unique<transport::Transport>(
@@ -56,12 +57,16 @@ Process::Process(bootstrap::Job &job, int threadLevel)
 void initialize(int threadLevel) {
   if (stage != Stage::Unstarted)
     fail(HPCM_ERR_OTHER, "messaging can be initialized only once");
+  const bool threaded = threadLevel == HPCM_THREAD_MULTIPLE;
+  const ThreadIds programThreads = threaded ? currentThreads() : ThreadIds();
   currentProcess = new Process(job(), threadLevel);
+  if (threaded)
+    process().stalls.watchThreadsOtherThan(runtimeThreadsSince(programThreads));
   defineErrorHandlers();
   defineBasicDatatypes();
   defineOps();
   defineCommunicators(job().place.rank, job().place.size);
-  RuntimeLock::needed = threadLevel == HPCM_THREAD_MULTIPLE;
+  RuntimeLock::needed = threaded;
   stage = Stage::Running;
 }
 
@@ -70,7 +75,16 @@ void finalize() {
     communicators[comm].attributes.clear(comm);
   Process &self = process();
   // A rank may still be waiting for a send of ours whose request was freed.
-  self.job.exchange("", progress);
+  Patience patience;
+  self.job.exchange("", [&] {
+    const bool moved = progress();
+    if (moved)
+      patience.reset();
+    else
+      patience.idleElsewhere();
+    return moved;
+  });
+  patience.reset();
   if (self.transport)
     self.mailbox.discard(*self.transport);
   // Nobody polls after this, so nobody sees a connection close.

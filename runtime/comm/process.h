@@ -3,8 +3,11 @@
 #define HPCM_COMM_PROCESS_H
 
 #include "bootstrap/job.h"
+#include "comm/buffering.h"
+#include "comm/flow_control.h"
 #include "comm/mailbox.h"
 #include "comm/settings.h"
+#include "comm/stall_watch.h"
 
 #include <atomic>
 #include <pthread.h>
@@ -25,6 +28,10 @@ struct Process {
   const int threadLevel;
   const pthread_t mainThread = pthread_self();
   Mailbox mailbox;
+  FlowControl flow;
+  Buffering buffering;
+  Ledger ledger;
+  StallWatch stalls;
   /// Null in a job of one rank.
   std::unique_ptr<transport::Transport> transport;
   /// To each rank of the world.

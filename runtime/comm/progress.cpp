@@ -34,14 +34,14 @@ void withoutLock(Action action) {
     RuntimeLock::acquire();
 }
 
-void sleepUntilEvent(Process &self) {
+void sleepUntilEvent(Process &self, std::chrono::nanoseconds untilNextLook) {
   pollfd watch{self.transport ? self.transport->prepareToSleep() : -1, POLLIN, 0};
   if (self.transport && watch.fd < 0) {
     withoutLock(sched_yield);
     return;
   }
   // Another thread may finish our operation, and no event tells of that.
-  const timespec longest{0, RuntimeLock::needed ? 200'000 : 20'000'000};
+  const timespec longest{0, RuntimeLock::needed ? 200'000 : untilNextLook.count()};
   withoutLock([&] { ppoll(&watch, 1, &longest, nullptr); });
 }
 
@@ -51,12 +51,16 @@ unsigned roundsToSpin(const Process &self) { return self.job.place.crowded ? 0 :
 
 void RuntimeLock::acquire() { runtimeMutex.lock(); }
 void RuntimeLock::release() { runtimeMutex.unlock(); }
+bool RuntimeLock::isAt(std::uintptr_t address) {
+  return address - reinterpret_cast<std::uintptr_t>(&runtimeMutex) < sizeof runtimeMutex;
+}
 
 void Operation::wakeWaiter() noexcept { resumable.push_back(std::exchange(waiter, nullptr)); }
 
 bool progress() {
-  const auto &transport = process().transport;
-  const bool moved = transport && transport->progress();
+  Process &self = process();
+  const bool moved = self.transport && self.transport->progress();
+  self.flow.settle();
   if (resumable.empty())
     return moved;
   while (!resumable.empty()) {
@@ -74,6 +78,8 @@ void pollOnce() {
   int rounds = 0;
   while (rounds < mostRounds && progress())
     ++rounds;
+  if (rounds == 0 && process().buffering.hasOffers())
+    process().buffering.tend();
   // Never a sleep: the program may have work to do between its tests.
   if (rounds > 0)
     fruitless = 0;
@@ -83,6 +89,10 @@ void pollOnce() {
 
 void Patience::idle() {
   Process &self = process();
+  if (self.buffering.hasOffers() && self.buffering.tend()) {
+    reset();
+    return;
+  }
   const unsigned spins = roundsToSpin(self);
   if (rounds < spins) {
     ++rounds;
@@ -94,10 +104,26 @@ void Patience::idle() {
     since = now();
   }
   const bool crowded = self.job.place.crowded;
-  if (now() - since < (crowded ? nanosecondsBeforeCrowdedSleep : nanosecondsBeforeSleep))
+  if (now() - since < (crowded ? nanosecondsBeforeCrowdedSleep : nanosecondsBeforeSleep)) {
     withoutLock(sched_yield);
-  else
-    sleepUntilEvent(self);
+    return;
+  }
+  asleep = true;
+  if (const auto untilNextLook = self.stalls.sleeping(awaited); untilNextLook.count() > 0)
+    sleepUntilEvent(self, untilNextLook);
+}
+
+void Patience::idleElsewhere() {
+  Process &self = process();
+  if (self.buffering.hasOffers() && self.buffering.tend())
+    return;
+  asleep = true;
+  self.stalls.sleeping(awaited);
+}
+
+void Patience::wake() noexcept {
+  asleep = false;
+  process().stalls.woke();
 }
 
 } // namespace hpcm::comm

@@ -2,6 +2,7 @@
 #ifndef HPCM_COMM_PROGRESS_H
 #define HPCM_COMM_PROGRESS_H
 
+#include "comm/call.h"
 #include "comm/operation.h"
 
 #include <cstdint>
@@ -24,6 +25,8 @@ public:
 
   static void acquire();
   static void release();
+  /// Whether a thread that waits on this address is waiting for the lock.
+  static bool isAt(std::uintptr_t address);
   static inline bool needed = false;
 
 private:
@@ -39,18 +42,33 @@ void pollOnce();
 /// One wait: it spins briefly, then yields the core, then sleeps.
 class Patience {
 public:
-  /// Call when a round of progress found nothing.
+  /// `awaited` may be null. It is named if the wait turns out to be a deadlock.
+  explicit Patience(const Operation *awaited = nullptr) : awaited(awaited) {}
+  Patience(const Patience &) = delete;
+  ~Patience() { reset(); }
+
+  /// Call when the wait's condition is false, and a round of progress then found nothing.
   void idle();
-  void reset() { rounds = 0; }
+  /// The same, for a caller that does its own sleeping.
+  void idleElsewhere();
+  void reset() {
+    rounds = 0;
+    if (asleep)
+      wake();
+  }
 
 private:
+  void wake() noexcept;
+
+  const Operation *awaited;
+  bool asleep = false;
   unsigned rounds = 0;
   std::int64_t since = 0;
 };
 
 template <class Condition>
-void waitUntil(Condition condition) {
-  for (Patience patience; !condition();) {
+void waitUntil(Condition condition, const Operation *awaited = nullptr) {
+  for (Patience patience(awaited); !condition();) {
     if (progress())
       patience.reset();
     else
@@ -59,7 +77,7 @@ void waitUntil(Condition condition) {
 }
 
 inline void wait(const Operation &operation) {
-  waitUntil([&] { return operation.done(); });
+  waitUntil([&] { return operation.done(); }, &operation);
 }
 
 /// Waits, and throws the operation's error if it has one.

@@ -1,7 +1,15 @@
 #ifndef HPCM_COMM_QUEUE_H
 #define HPCM_COMM_QUEUE_H
 
+#include <boost/intrusive/list.hpp>
+
 namespace hpcm::comm {
+
+/// The base of an item of a List, which it leaves when it is destroyed.
+using Listed =
+    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+template <class T>
+using List = boost::intrusive::list<T, boost::intrusive::constant_time_size<false>>;
 
 /// Items in the order that they came, linked through their `next` member so that adding one
 /// allocates nothing. The queue does not own them.

@@ -18,15 +18,14 @@ std::string variable(const char *name) {
   return value ? value : "";
 }
 
-std::size_t parseLimit(const std::string &text) {
+std::size_t parseLimit(const char *name, const std::string &text) {
   if (text == "inf")
     return SIZE_MAX;
   std::size_t value = 0;
   const char *end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end)
-    fail(HPCM_ERR_OTHER, "HPCM_EAGER_LIMIT is '%s'; it must be a number of bytes, or inf",
-         text.c_str());
+    fail(HPCM_ERR_OTHER, "%s is '%s'; it must be a number of bytes, or inf", name, text.c_str());
   return value;
 }
 
@@ -40,9 +39,12 @@ Settings Settings::fromEnvironment(bool oneHost) {
     fail(HPCM_ERR_OTHER, "HPCM_TRANSPORT is '%s'; it must be auto or tcp", transport.c_str());
 
   if (const std::string limit = variable("HPCM_EAGER_LIMIT"); !limit.empty())
-    settings.eagerLimit = parseLimit(limit);
+    settings.eagerLimit = parseLimit("HPCM_EAGER_LIMIT", limit);
   else
     settings.eagerLimit = oneHost && !settings.tcpOnly ? sharedMemoryEagerLimit : networkEagerLimit;
+  if (const std::string limit = variable("HPCM_BUFFER_LIMIT"); !limit.empty())
+    settings.bufferLimit = parseLimit("HPCM_BUFFER_LIMIT", limit);
+  settings.deadlockTimeout = bootstrap::deadlockTimeout(std::getenv(bootstrap::deadlockVariable));
 
   const std::string meaning = variable("HPCM_RANK_MINUS_ONE");
   if (meaning == "nobody")

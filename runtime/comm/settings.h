@@ -1,6 +1,8 @@
 #ifndef HPCM_COMM_SETTINGS_H
 #define HPCM_COMM_SETTINGS_H
 
+#include "bootstrap/timeouts.h"
+
 #include <cstddef>
 
 namespace hpcm::comm {
@@ -15,6 +17,9 @@ struct Settings {
   bool tcpOnly = false;
   /// A shorter message is sent without waiting for its receive.
   std::size_t eagerLimit = 0;
+  /// The most bytes of longer messages that a rank buffers for senders that would be stuck.
+  std::size_t bufferLimit = std::size_t(256) << 20;
+  bootstrap::Seconds deadlockTimeout{};
   MinusOne rankMinusOne = MinusOne::Error;
 };
 

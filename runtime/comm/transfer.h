@@ -2,6 +2,7 @@
 #ifndef HPCM_COMM_TRANSFER_H
 #define HPCM_COMM_TRANSFER_H
 
+#include "comm/call.h"
 #include "comm/communicator.h"
 #include "comm/mailbox.h"
 
@@ -33,14 +34,27 @@ enum class SendMode {
   Buffered,
 };
 
-class Send final : public Operation, transport::Completion {
+/// Fetches an offer, and enters that in the ledger. The completion must enter its own event.
+void fetchOffer(transport::Offer *offer, void *destination, std::size_t size,
+                transport::Completion &completion);
+
+class Send final : public Operation, public Listed, transport::Completion {
 public:
   Send(const Buffer &data, const Envelope &envelope, SendMode mode = SendMode::Standard);
 
-private:
-  void transferred() noexcept override { finish(); }
+  /// The sends that wait for their receivers, oldest first.
+  static List<Send> &offered();
 
   transport::Header header{};
+  /// A rank of the world.
+  int receiver = HPCM_PROC_NULL;
+  std::size_t size;
+  const Channel channel;
+  const Call origin = Call::current();
+
+private:
+  void transferred() noexcept override;
+
   Bytes packed;
 };
 
@@ -57,6 +71,8 @@ public:
 
   Pattern pattern;
   Receive *next = nullptr;
+  const Channel channel = Channel::Program;
+  const Call origin = Call::current();
 
 private:
   void transferred() noexcept override;

@@ -1,15 +1,19 @@
 #include "launcher/local_job.h"
 
 #include "bootstrap/job.h"
+#include "launcher/deadlock_watch.h"
+#include "launcher/freeze_watch.h"
 #include "launcher/line_merger.h"
 #include "launcher/process_group.h"
 #include "launcher/rendezvous.h"
+#include "launcher/signals.h"
 
 #include <array>
 #include <chrono>
 #include <cstring>
 #include <fcntl.h>
 #include <poll.h>
+#include <sstream>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -17,6 +21,7 @@ namespace hpcm::launcher {
 namespace {
 
 using namespace std::chrono_literals;
+using bootstrap::Kind;
 using Clock = std::chrono::steady_clock;
 
 /// Ranks often fail together, and the one that prints the reason need not be the first.
@@ -26,35 +31,19 @@ constexpr auto timeToTerminate = 500ms;
 constexpr auto timeAfterInterrupt = 3s;
 constexpr auto promptDelay = 200ms;
 
-/// Routes signals to a descriptor, and keeps the mask that was in force.
-struct Signals {
-  Signals() {
-    sigset_t handled;
-    sigemptyset(&handled);
-    // An inherited SIG_IGN would have the kernel discard the ranks' exit statuses.
-    std::signal(SIGCHLD, SIG_DFL);
-    for (const int number :
-         {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP, SIGPIPE}) {
-      struct sigaction action{};
-      sigaction(number, nullptr, &action);
-      // nohup has asked that SIGHUP be ignored.
-      if (number != SIGHUP || action.sa_handler != SIG_IGN)
-        sigaddset(&handled, number);
-    }
-    sigprocmask(SIG_BLOCK, &handled, &before);
-    descriptor = Descriptor(signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
-    if (!descriptor)
-      throw LaunchError(std::string("cannot watch for signals: ") + std::strerror(errno), 1);
+bootstrap::Seconds freezeTimeout(const Options &options) {
+  try {
+    return bootstrap::freezeTimeout(options.variable(bootstrap::freezeVariable));
+  } catch (const std::runtime_error &error) {
+    throw LaunchError(error.what(), 1);
   }
-
-  sigset_t before{};
-  Descriptor descriptor;
-};
+}
 
 class LocalJob {
 public:
   explicit LocalJob(const Options &options)
-      : group(options, signals.before), readers(options.ranks), rendezvous(options.ranks),
+      : freezes(options.ranks, freezeTimeout(options)), deadlocks(options.ranks),
+        group(options, signals.before), readers(options.ranks), rendezvous(options.ranks),
         output(STDOUT_FILENO, options.ranks), errors(STDERR_FILENO, options.ranks),
         running(options.ranks) {
     for (int rank = 0; rank < options.ranks; ++rank)
@@ -64,6 +53,7 @@ public:
   int run() {
     while (running > 0) {
       serve();
+      findFrozenRank();
       stopIfFailed();
       escalate();
     }
@@ -89,9 +79,12 @@ private:
     int signal;
   };
 
+  static std::string name(int rank) {
+    return "rank " + std::to_string(rank) + " on " + bootstrap::hostName();
+  }
+
   static Verdict describe(const Failure &failure) {
-    return {failure.status, "rank " + std::to_string(failure.rank) + " on " +
-                                bootstrap::hostName() + " " + failure.cause};
+    return {failure.status, name(failure.rank) + " " + failure.cause};
   }
 
   /// Waits for events and handles them.
@@ -101,7 +94,9 @@ private:
       for (const Descriptor *descriptor : {&rank.output, &rank.errors, &rank.socket})
         watches.push_back({descriptor->get(), POLLIN, 0});
     watches.push_back({signals.descriptor.get(), POLLIN, 0});
-    const bool quiet = poll(watches.data(), watches.size(), patience()) == 0;
+    poll(watches.data(), watches.size(), patience());
+    if (watches[0].revents || watches[1].revents)
+      lastOutput = Clock::now();
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
       if (watches[3 * rank].revents)
         relay(rank, ranks[rank].output, output);
@@ -110,7 +105,7 @@ private:
       if (watches[3 * rank + 2].revents)
         listen(rank);
     }
-    if (quiet && interactive) {
+    if (interactive && Clock::now() - lastOutput >= promptDelay) {
       output.flush(0);
       errors.flush(0);
     }
@@ -121,7 +116,8 @@ private:
 
   int patience() const {
     if (!nextStep)
-      return interactive ? promptDelay.count() : -1;
+      return static_cast<int>(
+          (interactive ? std::min(promptDelay, freezes.interval) : freezes.interval).count());
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(nextStep->when - Clock::now());
     return static_cast<int>(std::max(left, 0ms).count());
   }
@@ -154,13 +150,58 @@ private:
       socket.close();
     try {
       while (const auto frame = readers[rank].next())
-        if (const std::string answers = rendezvous.heard(rank, *frame); !answers.empty())
-          for (const RankProcess &each : ranks)
-            bootstrap::sendAll(each.socket.get(), answers);
+        heard(rank, *frame);
     } catch (const std::runtime_error &error) {
       rendezvous.fail({rank, 1, std::string("failed: ") + error.what()});
       socket.close();
     }
+  }
+
+  void heard(int rank, const bootstrap::Frame &frame) {
+    freezes.heard(rank);
+    if (frame.kind == Kind::Stalled || frame.kind == Kind::StillStalled)
+      act(deadlocks.heard(rank, frame));
+    else if (frame.kind != Kind::Heartbeat)
+      meet(rank, frame);
+  }
+
+  void meet(int rank, const bootstrap::Frame &frame) {
+    freezes.watch(rank);
+    const std::string answers = rendezvous.heard(rank, frame);
+    if (answers.empty())
+      return;
+    for (const RankProcess &each : ranks)
+      bootstrap::sendAll(each.socket.get(), answers);
+    if (frame.kind != Kind::Leave)
+      return;
+    deadlocks.reset();
+    for (int each = 0; each < std::ssize(ranks); ++each)
+      freezes.forget(each);
+  }
+
+  void act(const DeadlockWatch::Outcome &outcome) {
+    for (const auto &[rank, frame] : outcome.frames)
+      bootstrap::sendAll(ranks[rank].socket.get(), bootstrap::encode(frame));
+    if (!outcome.warning.empty())
+      errors.say("hpcm-run: " + outcome.warning);
+    if (!outcome.deadlocked)
+      return;
+    std::string report = "deadlock: every rank is waiting, and no message is under way";
+    for (int rank = 0; rank < std::ssize(ranks); ++rank)
+      report += "\nhpcm-run: " + name(rank) + " " + deadlocks.description(rank);
+    stop({1, report}, {Clock::now(), SIGTERM});
+  }
+
+  void findFrozenRank() {
+    const Clock::time_point now = Clock::now();
+    const std::optional<int> rank = freezes.pass(now - std::exchange(lastPass, now));
+    if (!rank)
+      return;
+    freezes.forget(*rank);
+    std::ostringstream cause;
+    cause << "is frozen: it has not responded for " << freezes.timeout.count()
+          << " s; to debug a rank, set " << bootstrap::freezeVariable << "=inf";
+    rendezvous.fail({*rank, 1, cause.str()});
   }
 
   void handle(int signal) {
@@ -197,6 +238,7 @@ private:
       --running;
       // An abort is announced just before the exit, and explains it.
       listen(rank);
+      freezes.forget(rank);
       rendezvous.exited(rank, status);
     }
   }
@@ -230,6 +272,8 @@ private:
     nextStep = Step{Clock::now() + timeToTerminate, SIGKILL};
   }
 
+  FreezeWatch freezes;
+  DeadlockWatch deadlocks;
   Signals signals;
   ProcessGroup group;
   std::vector<RankProcess> ranks;
@@ -239,6 +283,8 @@ private:
   LineMerger errors;
   int running;
   const bool interactive = isatty(STDIN_FILENO) != 0;
+  Clock::time_point lastOutput;
+  Clock::time_point lastPass = Clock::now();
   std::optional<Verdict> verdict;
   std::optional<Step> nextStep;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <optional>
 #include <sstream>
 
@@ -171,6 +172,14 @@ private:
 };
 
 } // namespace
+
+const char *Options::variable(const char *name) const {
+  const char *value = std::getenv(name);
+  for (const auto &[each, setting] : environment)
+    if (each == name)
+      value = setting.c_str();
+  return value;
+}
 
 Options parseOptions(const std::vector<std::string> &arguments) {
   return Parser(arguments).parse();

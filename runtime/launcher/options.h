@@ -17,6 +17,9 @@ struct Options {
   std::vector<std::pair<std::string, std::string>> environment;
   /// The program and its arguments.
   std::vector<std::string> command;
+
+  /// The value that the ranks will see; null if there is none.
+  const char *variable(const char *name) const;
 };
 
 /// A job that could not be started, and the status that hpcm-run exits with.

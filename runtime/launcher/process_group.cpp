@@ -1,6 +1,7 @@
 #include "launcher/process_group.h"
 
 #include "bootstrap/wire.h"
+#include "device/cpu/cores.h"
 
 #include <array>
 #include <cerrno>
@@ -86,7 +87,9 @@ ProcessGroup::ProcessGroup(const Options &options, const sigset_t &signalMask)
   int processors = 0;
   for (const Processors &core : cores)
     processors += static_cast<int>(core.size());
-  crowded = options.ranks > processors;
+  // Under a CPU quota, a rank that spins uses up the time of those that have work.
+  crowded =
+      options.ranks > processors || options.ranks > cpu::quotaInCores("/").value_or(processors);
 
   auto [guardEnd, ourEnd] = makePipe();
   guard = checked(fork());

@@ -14,7 +14,7 @@ std::string Rendezvous::heard(int rank, const bootstrap::Frame &frame) {
     return "";
   }
   Member &member = members[rank];
-  if (frame.kind == Kind::Answer || member.contribution) {
+  if ((frame.kind != Kind::Exchange && frame.kind != Kind::Leave) || member.contribution) {
     fail({rank, 1, "spoke to the launcher out of turn; it may have started two programs at once"});
     return "";
   }

@@ -8,13 +8,31 @@
 
 namespace hpcm::transport {
 
+/// What the layer above makes of a message. The transport only carries this.
+enum class Kind : std::uint32_t {
+  /// To the sender's own rank.
+  Local,
+  /// Paid for with credit.
+  Eager,
+  /// An offer, because the sender had no credit.
+  Throttled,
+  /// An offer, because of its length.
+  Long,
+  /// An offer that only a receive may fetch.
+  Synchronous,
+  /// Gives credit back. It has no place in the sequence.
+  Credit,
+};
+
 /// With 16 bytes here, an 8-byte message fits one cache line of a shared-memory queue.
 struct Header {
   std::uint32_t context;
   std::int32_t tag;
-  std::int32_t sender;
+  std::int32_t sender : 28;
+  Kind kind : 4;
   std::uint32_t sequence;
 };
+static_assert(sizeof(Header) == 16);
 
 /// Data that is still at its sender. It must be fetched or declined, once.
 struct Offer;

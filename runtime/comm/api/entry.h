@@ -15,6 +15,7 @@ namespace hpcm::comm {
 template <class Body>
 int callAtAnyStage(const char *function, const HPCM_Comm &comm, Body body) noexcept {
   const RuntimeLock lock;
+  const CallScope scope(function);
   try {
     body();
     return HPCM_SUCCESS;

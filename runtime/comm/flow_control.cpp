@@ -1,0 +1,62 @@
+#include "comm/flow_control.h"
+
+#include "comm/process.h"
+
+#include <algorithm>
+
+namespace hpcm::comm {
+namespace {
+
+constexpr std::size_t mebibyte = 1 << 20;
+/// More than any job sends, and far from overflow.
+constexpr std::size_t boundless = std::size_t(1) << 60;
+
+std::int64_t firstWindow(int ranks, std::size_t eagerLimit) {
+  const std::size_t share =
+      std::clamp(16 * mebibyte / std::max(ranks - 1, 1), mebibyte / 4, 8 * mebibyte);
+  return static_cast<std::int64_t>(std::max(share, 4 * std::min(eagerLimit, boundless / 4)));
+}
+
+struct CreditNote final : transport::Completion {
+  void transferred() noexcept override { delete this; }
+
+  transport::Header header{};
+  std::int64_t bytes = 0;
+};
+
+} // namespace
+
+FlowControl::FlowControl(int ranks, std::size_t eagerLimit)
+    : instalment(firstWindow(ranks, eagerLimit) / 4),
+      peers(ranks, {4 * instalment, 4 * instalment}) {}
+
+bool FlowControl::collect(int receiver) {
+  // A rank that only sends has had no other reason to look at what has come.
+  constexpr int mostRounds = 16;
+  for (int round = 0; round < mostRounds && process().transport->progress(); ++round)
+    if (peers[receiver].credit > 0)
+      break;
+  return peers[receiver].credit > 0;
+}
+
+std::int64_t FlowControl::widen(int sender, bool boldly) {
+  std::int64_t &window = peers[sender].window;
+  const std::int64_t more = boldly ? std::min<std::int64_t>(window, boundless >> 16) : instalment;
+  window += more;
+  owe(sender, more);
+  return more;
+}
+
+void FlowControl::repay() {
+  Process &self = process();
+  for (const int sender : std::exchange(creditors, {})) {
+    auto *note = new CreditNote;
+    note->header.sender = self.rank();
+    note->header.kind = transport::Kind::Credit;
+    note->bytes = std::exchange(peers[sender].owed, 0);
+    self.transport->send(sender, note->header, &note->bytes, sizeof note->bytes,
+                         transport::Protocol::Eager, *note);
+  }
+}
+
+} // namespace hpcm::comm
