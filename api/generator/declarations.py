@@ -62,7 +62,7 @@ def _functions(table: Table, family: Family) -> list[str]:
         ),
         "HPCM_END_C",
         "#ifndef HPCM_NO_CALL_SITES",
-        *(_with_call_site(row, table.replacements[row.name]) for row in functions),
+        *(_with_call_site(table, row) for row in functions),
         "#endif",
     ]
 
@@ -74,22 +74,25 @@ def _parameters(row: Row) -> str:
     )
 
 
-def _with_call_site(row: Row, name: str) -> str:
+def _with_call_site(table: Table, row: Row) -> str:
     """A macro of the function's own name. It expands to a plain call, so `::name(...)` works."""
+    name = table.replacements[row.name]
+    # MPI_File_read_at is a function in its own right.
+    helper = f"{name}_at_site" if f"{row.name}_at" in table.replacements else f"{name}_at"
     parameters = ", ".join(filter(None, ("const char *hpcm_site", _parameters(row))))
     call = f"{name}({', '.join(parameter.name for parameter in row.parameters)})"
     returns = row.value != "void"
     return "\n".join(
         [
-            f"HPCM_INLINE {row.value} {name}_at({parameters}) {{",
+            f"HPCM_INLINE {row.value} {helper}({parameters}) {{",
             *([f"  {row.value} hpcm_result;"] if returns else []),
             "  hpcm_call_site = hpcm_site;",
             f"  hpcm_result = {call};" if returns else f"  {call};",
             "  hpcm_call_site = 0;",
             *(["  return hpcm_result;"] if returns else []),
             "}",
-            f"#define {name}(...) {name}_at(HPCM_SITE, __VA_ARGS__)"
+            f"#define {name}(...) {helper}(HPCM_SITE, __VA_ARGS__)"
             if row.parameters
-            else f"#define {name}() {name}_at(HPCM_SITE)",
+            else f"#define {name}() {helper}(HPCM_SITE)",
         ]
     )

@@ -34,6 +34,10 @@ std::optional<std::size_t> Datatype::elementsIn(std::size_t bytes) const {
   return bytes == 0 ? std::optional(found) : std::nullopt;
 }
 
+HPCM_Datatype handleFor(const Datatype &type) {
+  return datatypes.find(type.basis) == &type ? type.basis : datatypes.add(new Datatype(type));
+}
+
 DatatypeBuilder &DatatypeBuilder::repeat(const Datatype &type, std::size_t count,
                                          std::ptrdiff_t offset, std::ptrdiff_t stride) {
   if (count == 0 || (type.size == 0 && !type.fixedLower && !type.fixedUpper))

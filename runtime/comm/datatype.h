@@ -113,6 +113,9 @@ extern HandleTable<Datatype> datatypes;
 
 void defineBasicDatatypes();
 
+/// A handle for a call to return: the predefined one, or a new one that the program must free.
+HPCM_Datatype handleFor(const Datatype &type);
+
 } // namespace hpcm::comm
 
 #endif

@@ -74,6 +74,22 @@ const char *describeErrorClass(int errorClass) {
     MEANING(HPCM_ERR_RMA_ATTACH, "memory cannot be attached");
     MEANING(HPCM_ERR_RMA_SHARED, "memory cannot be shared");
     MEANING(HPCM_ERR_RMA_FLAVOR, "wrong kind of window");
+    MEANING(HPCM_ERR_FILE, "invalid file");
+    MEANING(HPCM_ERR_NOT_SAME, "the ranks passed different arguments");
+    MEANING(HPCM_ERR_AMODE, "invalid mode of access");
+    MEANING(HPCM_ERR_UNSUPPORTED_DATAREP, "unsupported data representation");
+    MEANING(HPCM_ERR_UNSUPPORTED_OPERATION, "unsupported operation on a file");
+    MEANING(HPCM_ERR_NO_SUCH_FILE, "no such file");
+    MEANING(HPCM_ERR_FILE_EXISTS, "the file exists");
+    MEANING(HPCM_ERR_BAD_FILE, "invalid file name");
+    MEANING(HPCM_ERR_ACCESS, "permission denied");
+    MEANING(HPCM_ERR_NO_SPACE, "no space left");
+    MEANING(HPCM_ERR_QUOTA, "quota exceeded");
+    MEANING(HPCM_ERR_READ_ONLY, "the file is read-only");
+    MEANING(HPCM_ERR_FILE_IN_USE, "the file is in use");
+    MEANING(HPCM_ERR_DUP_DATAREP, "the data representation is already defined");
+    MEANING(HPCM_ERR_CONVERSION, "data conversion failed");
+    MEANING(HPCM_ERR_IO, "input or output failed");
     MEANING(HPCM_ERR_LASTCODE, "the last error code");
   default:
     return nullptr;

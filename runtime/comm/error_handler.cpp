@@ -1,7 +1,7 @@
 #include "comm/error_handler.h"
 
 #include "comm/communicator.h"
-#include "comm/one_sided/window.h"
+#include "comm/io/file.h"
 #include "comm/process.h"
 
 #include <string_view>
@@ -29,6 +29,8 @@ Error currentError() {
 const Communicator &ownerOf(int handle) {
   if (const Window *window = windows.find(handle))
     return *window->comm;
+  if (const File *file = handle == noFile ? &fileDefaults() : files.find(handle))
+    return *file->comm;
   return communicators[communicators.find(handle) ? handle : HPCM_COMM_WORLD];
 }
 

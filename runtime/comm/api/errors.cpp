@@ -1,5 +1,4 @@
-#include "comm/api/entry.h"
-#include "comm/one_sided/window.h"
+#include "comm/api/file_entry.h"
 
 using namespace hpcm::comm;
 
@@ -40,6 +39,10 @@ ErrorHandler *handlerFor(HandleKind kind, HPCM_Errhandler handle) {
 int raiseError(const char *function, int owner, int code) {
   call(function, owner, [&] { fail(code, "the program raised error %d", code); });
   return HPCM_SUCCESS;
+}
+
+File &fileOrDefaults(HPCM_File file) {
+  return file == HPCM_FILE_NULL ? fileDefaults() : files[file];
 }
 
 } // namespace
@@ -106,4 +109,27 @@ int HPCM_Win_get_errhandler(HPCM_Win win, HPCM_Errhandler *errhandler) {
 
 int HPCM_Win_call_errhandler(HPCM_Win win, int errorcode) {
   return raiseError(__func__, win, errorcode);
+}
+
+int HPCM_File_create_errhandler(HPCM_File_errhandler_function *function,
+                                HPCM_Errhandler *errhandler) {
+  return createHandler(__func__, HandleKind::File, function, errhandler);
+}
+
+int HPCM_File_set_errhandler(HPCM_File file, HPCM_Errhandler errhandler) {
+  return call(__func__, errorOwner(file), [&] {
+    File &owner = fileOrDefaults(file);
+    owner.comm->errorHandler = handlerFor(HandleKind::File, errhandler);
+    owner.warns = owner.warnsOnNewFiles = false;
+  });
+}
+
+int HPCM_File_get_errhandler(HPCM_File file, HPCM_Errhandler *errhandler) {
+  return call(__func__, errorOwner(file), [&] {
+    required(errhandler, "errhandler") = shareHandle(*fileOrDefaults(file).comm->errorHandler);
+  });
+}
+
+int HPCM_File_call_errhandler(HPCM_File fh, int errorcode) {
+  return raiseError(__func__, errorOwner(fh), errorcode);
 }
