@@ -26,10 +26,12 @@ add_subdirectory(bootstrap)
 add_subdirectory(transport)
 add_subdirectory(comm)
 add_subdirectory(launcher)
+add_subdirectory(system_mpi)
 if(HPCM_TESTS)
   add_subdirectory(test/messaging)
   add_subdirectory(test/launcher)
   add_subdirectory(test/faults)
+  add_subdirectory(test/system_mpi)
 endif()
 
 # Devices

@@ -12,6 +12,7 @@ _OP_GROUPS = {"mpi": "", "cuda": "device."}
 def generate(table: Table) -> dict[str, str]:
     lines = ["// Generated from api/."]
     for family in table.families:
+        lines.append(_call("FAMILY", _quote(family.name)))
         lines += [_entry(table, family, row) for row in family.rows]
         lines += [
             _call(

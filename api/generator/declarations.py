@@ -1,4 +1,4 @@
-"""The runtime's public declarations: `hpcm/generated/FAMILY_{types,native,functions}.h`."""
+"""The runtime's public declarations: `hpcm/generated/FAMILY_{types,functions,native,system}.h`."""
 
 from .table import Family, Row, Table
 
@@ -11,7 +11,17 @@ def generate(table: Table) -> dict[str, str]:
         files[f"{stem}_functions.h"] = _header(table, family, _functions(table, family))
         if any("native" in row.options for row in family.rows):
             files[f"{stem}_native.h"] = _notice(family) + _native_types(table, family)
+        if family.name == "mpi":
+            files[f"{stem}_system.h"] = _notice(family) + _system_names(table, family)
     return files
+
+
+def _system_names(table: Table, family: Family) -> str:
+    """Our names for all those of the system's own library."""
+    return "".join(
+        f"#define {table.replacements[row.name]} {row.name}\n"
+        for row in family.of_kind("type", "constant", "name", "function")
+    )
 
 
 def _notice(family: Family) -> str:

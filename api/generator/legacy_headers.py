@@ -18,6 +18,12 @@ _ANY_ARGUMENTS = """\
 #else
 #define HPCM_ANY_ARGUMENTS
 #endif"""
+_CXX_BINDINGS = """\
+#if defined(HPCM_LEGACY_CXX_BINDINGS) && defined(__cplusplus)
+#include <hpcm/mpi-cxx.h>
+namespace MPI = HPCM;
+#endif
+"""
 
 
 def generate(table: Table) -> dict[str, str]:
@@ -27,6 +33,7 @@ def generate(table: Table) -> dict[str, str]:
         files[names] = _names(table, family)
         for header in family.of_kind("header"):
             files[header.name] = f"#include <{header.value}>\n#include <{names}>\n"
+    files["mpi.h"] += _CXX_BINDINGS
     return files
 
 

@@ -15,6 +15,7 @@ struct Table {
   std::vector<Header> headers;
   std::vector<StringRef> prefixes;
   StringMap<const Name *> byLegacy, byReplacement, byOp;
+  bool inMessaging = false;
 
   Table() {
     readRows();
@@ -29,9 +30,10 @@ struct Table {
 
   // Thousands of plain calls, which the optimizer would take minutes over.
   [[clang::optnone]] void readRows() {
+#define FAMILY(name) inMessaging = StringRef(name) == "mpi";
 #define PREFIX(legacy, replacement) prefixes.emplace_back(legacy);
-#define HEADER(legacy, replacement) headers.push_back({legacy, replacement, ""});
-#define UNSUPPORTED_HEADER(legacy, advice) headers.push_back({legacy, "", advice});
+#define HEADER(legacy, replacement) headers.push_back({legacy, replacement, "", inMessaging});
+#define UNSUPPORTED_HEADER(legacy, advice) headers.push_back({legacy, "", advice, inMessaging});
 #define CONSTANT(legacy, replacement) add(Kind::Constant, legacy, replacement);
 #define OTHER(legacy, replacement) add(Kind::Other, legacy, replacement);
 #define UNSUPPORTED(legacy, advice) addUnsupported(legacy, advice);
@@ -41,18 +43,22 @@ struct Table {
 #include "hpcm/Api/Table.inc"
   }
 
+  void append(Name name) {
+    name.isMessaging = inMessaging;
+    names.push_back(std::move(name));
+  }
   void add(Kind kind, const char *legacy, const char *replacement) {
-    names.push_back({kind, legacy, replacement});
+    append({kind, legacy, replacement});
   }
   void addUnsupported(const char *legacy, const char *advice) {
-    names.push_back({.kind = Kind::Unsupported, .legacy = legacy, .advice = advice});
+    append({.kind = Kind::Unsupported, .legacy = legacy, .advice = advice});
   }
   void addIntrinsic(const char *legacy, const char *op, IntrinsicClass intrinsicClass) {
-    names.push_back({Kind::Intrinsic, legacy, legacy, op, {}, true, intrinsicClass});
+    append({Kind::Intrinsic, legacy, legacy, op, {}, true, intrinsicClass});
   }
   void addFunction(const char *legacy, const char *replacement, const char *op, bool overloaded,
                    std::initializer_list<Role> roles) {
-    names.push_back({Kind::Function, legacy, replacement, op, roles, overloaded});
+    append({Kind::Function, legacy, replacement, op, roles, overloaded});
   }
 };
 
@@ -96,8 +102,10 @@ std::string renameFragment(StringRef fragment, const Name &name) {
   return fragment.consume_front(from) ? (to + fragment).str() : "";
 }
 
-std::string describeUnsupported(StringRef name, StringRef advice) {
-  return ("'" + name + "' is not supported, and is left as it is: " + advice).str();
+std::string describeUnsupported(StringRef name, StringRef advice, bool isMessaging) {
+  return ("'" + name + "' is not supported, and is left as it is: " + advice +
+          (isMessaging ? "; or build with HPCM_COMM=mpi" : ""))
+      .str();
 }
 
 } // namespace hpcm::api

@@ -78,6 +78,11 @@ public:
   }
 
 private:
+  /// Of code that fails only on one back end.
+  Severity severityOn(StringRef backEnd) const {
+    return is_contained(options.backEnds, backEnd) ? Severity::Blocker : Severity::Warning;
+  }
+
   Error readSource(StringRef path) {
     if (sources.contains(path.str()))
       return Error::success();
@@ -94,8 +99,9 @@ private:
 
     for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
       for (hpc::ProblemOp problem : unit.getOps<hpc::ProblemOp>())
-        diagnostics.add({hpc::placeOf(problem.getLoc()), Severity::Blocker, problem.getId().str(),
-                         problem.getMessage().str()});
+        diagnostics.add({hpc::placeOf(problem.getLoc()),
+                         problem.getOnlyOnUcx() ? severityOn("ucx") : Severity::Blocker,
+                         problem.getId().str(), problem.getMessage().str()});
       // An included file is a source whatever its name.
       for (hpc::FileOp file : unit.getOps<hpc::FileOp>()) {
         if (!tree.find(file.getPath()) && !options.moduleFile.empty())
@@ -125,8 +131,7 @@ private:
   }
 
   void checkForCpu() {
-    Severity severity =
-        is_contained(options.backEnds, "cpu") ? Severity::Blocker : Severity::Warning;
+    Severity severity = severityOn("cpu");
     for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
       checkWarpSynchronous(unit, severity, diagnostics);
       checkInlineAsm(unit, severity, diagnostics);

@@ -32,9 +32,6 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
 
   if (builder && isAboutUndeclaredName(diagnostic.getID())) {
     SourceLocation at = diagnostic.getLocation();
-    if (quoted == "MPI")
-      return builder->problem(at, "unsupported-name",
-                              api::describeUnsupported("MPI::", "use MPI's C interface"));
     if (api::findLegacy(quoted))
       return parseError(diagnostic, ("'" + quoted + "' is used without its header").str());
     if (api::hasLegacyPrefix(quoted))

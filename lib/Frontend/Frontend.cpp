@@ -5,6 +5,7 @@
 #include "PreprocessorWatcher.h"
 #include "UnitLowering.h"
 #include "hpcm/Dialect/Anchors.h"
+#include "hpcm/Tokens/CxxBindings.h"
 #include "hpcm/Tokens/LaunchSyntax.h"
 
 #include "clang/AST/ASTConsumer.h"
@@ -138,6 +139,8 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
                                     command.language == Language::C ? "-xc" : "-xc++"};
   if (isCuda)
     flags.insert(flags.end(), {"-include", workspace.headers.legacy + "/hpcm-legacy/nvcc.h"});
+  if (workspace.usesCxxBindings)
+    flags.emplace_back("-DHPCM_LEGACY_CXX_BINDINGS");
   llvm::append_range(flags, command.flags);
   StringRef name = command.file;
   name.consume_front(workspace.root + "/");
@@ -173,6 +176,7 @@ static std::vector<Edit> prepareForParsing(StringRef text) {
 void lowerTree(StringRef root, const FileContents &sources, ArrayRef<CompileCommand> commands,
                const HeaderFolders &headers, mlir::ModuleOp module) {
   frontend::Workspace workspace{root.str(), headers, {}};
+  workspace.usesCxxBindings = usesCxxBindings(sources);
   for (const auto &[path, text] : sources)
     if (std::vector<Edit> edits = prepareForParsing(text); !edits.empty())
       workspace.patched[path] = {hpc::checksumOf(text), edits, applyEdits(text, edits)};

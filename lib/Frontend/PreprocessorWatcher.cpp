@@ -8,9 +8,15 @@ namespace hpcm::frontend {
 
 using Origin = SourceMap::Origin;
 
-static constexpr llvm::StringLiteral outsideAdvice =
-    ", but lies outside the tree and cannot be migrated; migrate a folder that holds it too, or "
-    "build without it";
+static void reportOutsideUse(UnitBuilder &unit, SourceLocation at, const Twine &use,
+                             bool isMessaging) {
+  const SourceManager &sources = unit.map.sources;
+  unit.problem(at, "outside-tree",
+               "'" + sources.getFilename(sources.getSpellingLoc(at)) + "' " + use +
+                   ", but lies outside the tree; migrate a folder that holds it too, or build " +
+                   (isMessaging ? "with HPCM_COMM=mpi" : "without it"),
+               isMessaging);
+}
 
 PreprocessorWatcher::PreprocessorWatcher(UnitBuilder &unit, Preprocessor &preprocessor)
     : unit(unit), map(unit.map), sources(unit.map.sources) {
@@ -71,10 +77,10 @@ void PreprocessorWatcher::InclusionDirective(SourceLocation hash, const clang::T
   if (included == Origin::Tree)
     unit.keep(at);
   else if (header->replacement.empty())
-    unit.problem(at, "unsupported-header", api::describeUnsupported(name, header->advice));
+    unit.problem(at, "unsupported-header",
+                 api::describeUnsupported(name, header->advice, header->isMessaging));
   else if (map.spellingOrigin(hash) == Origin::Outside)
-    unit.problem(at, "outside-tree",
-                 "'" + sources.getFilename(hash) + "' includes '" + name + "'" + outsideAdvice);
+    reportOutsideUse(unit, at, "includes '" + name + "'", header->isMessaging);
   else if (at.isMacroID())
     unit.problem(at, "computed-include",
                  "a macro names the header '" + name + "'; include it directly");
@@ -121,9 +127,8 @@ void PreprocessorWatcher::seeLegacyName(const clang::Token &token) {
   SourceLocation fragment = firstFragment(token.getLocation());
   // System headers test the compiler's own macros, such as __CUDACC__, and work either way.
   if (map.spellingOrigin(fragment) == Origin::Outside && api::hasLegacyPrefix(name))
-    unit.problem(fragment, "outside-tree",
-                 "'" + sources.getFilename(sources.getSpellingLoc(fragment)) +
-                     "' uses MPI or CUDA" + outsideAdvice);
+    reportOutsideUse(unit, fragment, api::findLegacy(name)->isMessaging ? "uses MPI" : "uses CUDA",
+                     api::findLegacy(name)->isMessaging);
   else if (fragment != map.writtenAt(token.getLocation()))
     unit.paste(fragment, name);
 }
@@ -136,7 +141,8 @@ void PreprocessorWatcher::seeToken(const clang::Token &token) {
   if (known && known->kind == api::Kind::Unsupported) {
     if (map.isInTree(token.getLocation()))
       unit.problem(token.getLocation(), "unsupported-name",
-                   api::describeUnsupported(name, known->advice));
+                   api::describeUnsupported(name, known->advice, known->isMessaging),
+                   known->isMessaging);
   } else if (token.getLocation().isMacroID() && api::hasLegacyPrefix(name)) {
     // A pasted name of the program's own, whose fragment must stay as it is.
     SourceLocation fragment = firstFragment(token.getLocation());

@@ -23,6 +23,7 @@ struct Workspace {
   std::map<std::string, PatchedFile, std::less<>> patched;
   /// The unit is preprocessed: its line markers name its places, and only its kernels matter.
   bool kernelsOnly = false;
+  bool usesCxxBindings = false;
 };
 
 /// Translates Clang's locations into places and spans of the user's tree.

@@ -15,7 +15,8 @@ public:
   mlir::OpBuilder atEnd() { return mlir::OpBuilder::atBlockEnd(unit.getBody()); }
 
   /// A problem outside the tree is placed at the line of the tree that included it.
-  void problem(clang::SourceLocation at, llvm::StringRef id, const llvm::Twine &message) {
+  void problem(clang::SourceLocation at, llvm::StringRef id, const llvm::Twine &message,
+               bool onlyOnUcx = false) {
     const clang::SourceManager &sources = map.sources;
     clang::SourceLocation inTree = sources.getFileLoc(at);
     while (inTree.isValid() && !map.isInTree(inTree))
@@ -26,7 +27,7 @@ public:
     mlir::OpBuilder builder = atEnd();
     mlir::StringAttr text = builder.getStringAttr(message);
     if (added.insert({location, text}).second)
-      hpc::ProblemOp::create(builder, location, id, text);
+      hpc::ProblemOp::create(builder, location, id, text, onlyOnUcx);
   }
 
   void keep(clang::SourceLocation token) {

@@ -80,6 +80,12 @@ private:
   UnitLowering &lowering;
 };
 
+/// The bindings are thin wrappers, whose bodies hold the ops that their calls stand for.
+bool isCxxBinding(const FunctionDecl *function) {
+  const auto *space = dyn_cast<NamespaceDecl>(function->getEnclosingNamespaceContext());
+  return space && space->getName() == "HPCM";
+}
+
 bool isPure(const FunctionDecl *function) {
   unsigned builtin = function->getBuiltinID();
   const Builtin::Context &builtins = function->getASTContext().BuiltinInfo;
@@ -172,8 +178,9 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const FunctionDecl *function) {
   if (auto known = symbols.lookup(function->getCanonicalDecl()))
     return known;
   const FunctionDecl *definition = nullptr;
-  bool hasBody = function->hasBody(definition) && !definition->isInvalidDecl() &&
-                 (reachedFromKernel || map.isInTree(definition->getLocation()));
+  bool hasBody =
+      function->hasBody(definition) && !definition->isInvalidDecl() &&
+      (reachedFromKernel || map.isInTree(definition->getLocation()) || isCxxBinding(definition));
   if (hasBody)
     function = definition;
 

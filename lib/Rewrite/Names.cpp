@@ -44,6 +44,24 @@ llvm::Error printCallNames(ModuleOp module, Sources &sources) {
   return llvm::Error::success();
 }
 
+void countBindingCalls(ModuleOp module, Sources &sources) {
+  SymbolTableCollection symbols;
+  std::set<std::pair<Place, std::string>> counted;
+  module->walk([&](hpc::CallOp call) {
+    Operation *callee = symbols.lookupNearestSymbolFrom(call, call.getCalleeAttr());
+    StringRef name = hpc::sourceNameOf(callee);
+    Place place = hpc::placeOf(call.getLoc());
+    auto file = sources.files.find(place.file);
+    if (file == sources.files.end() || !name.consume_front("HPCM::"))
+      return;
+    // Constructors and conversions only pass handles on.
+    bool communicates = false;
+    callee->walk([&](Operation *op) { communicates |= hpc::apiFunctionOf(op) != nullptr; });
+    if (communicates && counted.emplace(place, name).second)
+      ++file->second.report.calls["MPI::" + name.str()];
+  });
+}
+
 static void settleFragment(hpc::SpanAttr span, ArrayRef<hpc::PasteOp> pastes, Sources &sources) {
   SourceFile &file = sources.fileOf(span);
   std::optional<size_t> token = file.tokenAt(span.getBegin());

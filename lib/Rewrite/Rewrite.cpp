@@ -1,6 +1,7 @@
 #include "hpcm/Rewrite/Rewrite.h"
 
 #include "SourceFile.h"
+#include "hpcm/Tokens/CxxBindings.h"
 
 using namespace mlir;
 
@@ -68,7 +69,7 @@ FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &dia
 llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileContents &contents,
                                                 Diagnostics &diagnostics) {
   using namespace rewrite;
-  Sources sources{{}, diagnostics};
+  Sources sources{{}, diagnostics, usesCxxBindings(contents)};
   for (const auto &[path, text] : contents)
     sources.files.try_emplace(path, path, text);
 
@@ -76,6 +77,8 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
     return error;
   if (llvm::Error error = printCallNames(module, sources))
     return error;
+  if (sources.usesCxxBindings)
+    countBindingCalls(module, sources);
   settleLookAlikes(module, sources);
   convertLaunches(module, sources);
   for (auto &[path, file] : sources.files) {

@@ -55,6 +55,7 @@ struct Sources {
 
   std::map<std::string, SourceFile, std::less<>> files;
   Diagnostics &diagnostics;
+  bool usesCxxBindings = false;
 };
 
 inline llvm::Error errorAt(mlir::Location location, const llvm::Twine &message) {
@@ -67,6 +68,8 @@ inline llvm::Error errorAt(mlir::Location location, const llvm::Twine &message) 
 
 /// Prints the name of each call from its op.
 llvm::Error printCallNames(mlir::ModuleOp module, Sources &sources);
+/// Adds the calls of the C++ bindings to the report. Only their namespace has to be renamed.
+void countBindingCalls(mlir::ModuleOp module, Sources &sources);
 /// Renames or keeps the fragments of pasted names, and keeps the program's own look-alikes.
 void settleLookAlikes(mlir::ModuleOp module, Sources &sources);
 /// Converts launches: from their ops, then token by token where there is none.

@@ -3,6 +3,8 @@
 
 #include "SourceFile.h"
 
+#include "hpcm/Tokens/CxxBindings.h"
+
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -68,13 +70,17 @@ void warnUnlessActive(SourceFile &file, size_t token, StringRef id, std::string 
     diagnostics.add({file.placeOf(token), Severity::Warning, id.str(), std::move(message)});
 }
 
-void renameInclude(const Include &include, SourceFile &file, Diagnostics &diagnostics) {
+void renameInclude(const Include &include, SourceFile &file, Sources &sources) {
   const api::Header &header = *api::findHeader(include.header);
   if (header.replacement.empty())
-    return warnUnlessActive(file, include.token, "unsupported-header",
-                            api::describeUnsupported(include.header, header.advice), diagnostics);
+    return warnUnlessActive(
+        file, include.token, "unsupported-header",
+        api::describeUnsupported(include.header, header.advice, header.isMessaging),
+        sources.diagnostics);
   unsigned begin = file.tokens[include.token].begin + 1;
-  file.edit(begin, begin + include.header.size(), header.replacement);
+  file.edit(begin, begin + include.header.size(),
+            sources.usesCxxBindings && header.legacy == "mpi.h" ? "hpcm/mpi-cxx.h"
+                                                                : header.replacement);
   ++file.report.renamedTokens;
 }
 
@@ -86,11 +92,14 @@ std::string guessFragment(StringRef fragment) {
   return "";
 }
 
-void renameName(size_t token, SourceFile &file, Diagnostics &diagnostics) {
+void renameName(size_t token, SourceFile &file, Sources &sources) {
   ArrayRef<Token> tokens = file.tokens;
   StringRef text = tokens[token].text;
   const api::Name *name = api::findLegacy(text);
   std::string replacement = name && name->isRenamed() ? name->replacement.str() : "";
+
+  if (sources.usesCxxBindings && namesMpiNamespace(tokens, token))
+    replacement = "HPCM";
 
   std::optional<MacroDefinition> macro = enclosingMacro(tokens, token);
   if (macro && token >= macro->body && !is_contained(macro->parameters, text)) {
@@ -104,8 +113,9 @@ void renameName(size_t token, SourceFile &file, Diagnostics &diagnostics) {
     file.replaceToken(token, replacement);
     ++file.report.renamedTokens;
   } else if (name && name->kind == api::Kind::Unsupported) {
-    warnUnlessActive(file, token, "unsupported-name", api::describeUnsupported(text, name->advice),
-                     diagnostics);
+    warnUnlessActive(file, token, "unsupported-name",
+                     api::describeUnsupported(text, name->advice, name->isMessaging),
+                     sources.diagnostics);
   }
 }
 
@@ -117,12 +127,12 @@ void renameTokens(SourceFile &file, Sources &sources) {
     return;
   for (const Include &include : includes)
     if (!isOwnHeader(include, file, sources))
-      renameInclude(include, file, sources.diagnostics);
+      renameInclude(include, file, sources);
 
   for (size_t token = 0; token < file.tokens.size(); ++token)
     if (file.tokens[token].isIdentifier && !file.isSettled(token) &&
         !is_contained({"include", "error", "warning"}, directiveOf(file.tokens, token)))
-      renameName(token, file, sources.diagnostics);
+      renameName(token, file, sources);
 }
 
 } // namespace hpcm::rewrite

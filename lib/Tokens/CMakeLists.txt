@@ -1,1 +1,2 @@
-hpcm_add_library(hpcmTokens LaunchSyntax.cpp Tokens.cpp LINK "${HPCM_CLANG_LIBRARY}")
+hpcm_add_library(hpcmTokens CxxBindings.cpp LaunchSyntax.cpp Tokens.cpp
+                 LINK "${HPCM_CLANG_LIBRARY}")

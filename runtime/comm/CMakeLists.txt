@@ -20,3 +20,4 @@ target_compile_options(hpcm_ucx PRIVATE -fopenmp-simd -ffp-contract=off
                                         $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 set_target_properties(hpcm_ucx PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 install(TARGETS hpcm_ucx LIBRARY DESTINATION lib)
+target_sources(hpcm_ucx PRIVATE link_check.cpp)

@@ -21,7 +21,7 @@ Compiles and links a migrated program. Takes the options of mpicc, mpicxx and nv
   --version        print the version, the back ends and the host compiler
 
   HPCM_DEVICE        cpu or cuda; unset: the GPU that is present, else cpu
-  HPCM_COMM          ucx
+  HPCM_COMM          ucx, or mpi for the MPI of mpicc or HPCM_MPICC
   HPCM_CC, HPCM_CXX  the host compilers; unset: cc and c++
 )";
 
@@ -132,7 +132,8 @@ void runSteps(const Build &build) {
     std::cout << usage;
   } else if (line.mode == Mode::Version) {
     std::cout << (build.language == Language::C ? "hpcm-cc " : "hpcm-c++ ") << version()
-              << " (device " << build.toolchain.deviceName() << ", comm ucx)\n";
+              << " (device " << build.toolchain.deviceName() << ", comm "
+              << build.toolchain.commName() << ")\n";
     build.runner.run(build.compiler() + Words{"--version"});
   } else if (line.syntax == command_line::Syntax::Gcc &&
              std::ranges::count(line.inputs, Language::Cuda, &Input::language) == 0) {

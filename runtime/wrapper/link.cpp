@@ -62,8 +62,9 @@ Words runtimeLibraries(const Build &build) {
   const Toolchain &toolchain = build.toolchain;
   Words words = searchedAtRunTime(toolchain.prefix / "lib");
   words += {"-Wl,--push-state,--as-needed,-Bdynamic"};
-  if (toolchain.hasLibrary("hpcm_ucx"))
-    words += {"-lhpcm_ucx"};
+  words += {"-lhpcm_" + toolchain.commName()};
+  if (toolchain.systemMpi)
+    words += toolchain.systemMpi->linkFlags;
   words += {"-lhpcm_" + toolchain.deviceName(), "-lhpcm_common"};
   if (toolchain.device == Device::cuda)
     words += searchedAtRunTime(toolchain.toolkitLib) + Words{"-lcudart", "-lcudadevrt"};

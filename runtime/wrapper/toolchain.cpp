@@ -82,12 +82,38 @@ Device chooseDevice(const Toolchain &toolchain) {
   return hasCuda ? Device::cuda : Device::cpu;
 }
 
-void checkComm() {
+// MPICH, Open MPI and their descendants all print their command for -show.
+SystemMpi askSystemMpi() {
+  const Words mpicc = compilerFrom("HPCM_MPICC", "mpicc");
+  Words shown = command_line::splitWords(outputOf(mpicc + Words{"-show"}));
+  if (shown.empty())
+    refuse("HPCM_COMM=mpi, but '" + quoted(mpicc) +
+           " -show' prints nothing: install an MPI, or set HPCM_MPICC to its C wrapper");
+  shown.erase(shown.begin());
+  const command_line::CommandLine line = command_line::parse(shown, command_line::Syntax::Gcc);
+
+  SystemMpi mpi{{"-DHPCM_COMM_MPI"}, {}};
+  for (const auto &[name, value] : line.preprocessorFlags)
+    if (name != "-I" || value != "/usr/include")
+      mpi.compileFlags +=
+          name == "-I" ? Words{"-isystem", value} : command_line::toArguments({{name, value}});
+  for (const command_line::LinkItem &item : line.linkItems) {
+    using Kind = command_line::LinkItem::Kind;
+    const char *option = item.kind == Kind::Library         ? "-l"
+                         : item.kind == Kind::LibraryFolder ? "-L"
+                                                            : "";
+    mpi.linkFlags.push_back(option + item.text);
+  }
+  return mpi;
+}
+
+std::optional<SystemMpi> chooseComm() {
   const std::string name = setting("HPCM_COMM");
   if (name == "mpi")
-    refuse("HPCM_COMM=mpi is not available yet: use ucx");
+    return askSystemMpi();
   if (!name.empty() && name != "ucx")
-    refuse("HPCM_COMM is '" + name + "', but must be ucx");
+    refuse("HPCM_COMM is '" + name + "', but must be ucx or mpi");
+  return std::nullopt;
 }
 
 } // namespace
@@ -103,12 +129,12 @@ Words Toolchain::includeFlags() const {
     flags += {"-isystem", prefix / "include"};
   if (device == Device::cuda && toolkitInclude != "/usr/include")
     flags += {"-isystem", toolkitInclude};
-  return flags;
+  return systemMpi ? flags + systemMpi->compileFlags : flags;
 }
 
 Toolchain findToolchain(const std::string &hostCompiler) {
-  checkComm();
   Toolchain toolchain;
+  toolchain.systemMpi = chooseComm();
   toolchain.prefix = fs::canonical("/proc/self/exe").parent_path().parent_path();
   toolchain.c = compilerFrom("HPCM_CC", "cc");
   toolchain.cxx =

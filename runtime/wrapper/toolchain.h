@@ -7,10 +7,17 @@ namespace hpcm::wrapper {
 
 enum class Device { cpu, cuda };
 
+/// What the system's mpicc adds to a command.
+struct SystemMpi {
+  Words compileFlags, linkFlags;
+};
+
 struct Toolchain {
   /// Holds our bin/, include/ and lib/.
   std::filesystem::path prefix;
   Device device = Device::cpu;
+  /// Set under HPCM_COMM=mpi.
+  std::optional<SystemMpi> systemMpi;
   /// Commands, which may have several words: `ccache gcc`.
   Words c, cxx;
   /// The CUDA toolkit that the runtime was built with, if any.
@@ -18,6 +25,8 @@ struct Toolchain {
 
   [[nodiscard]] bool hasLibrary(const std::string &name) const;
   [[nodiscard]] std::string deviceName() const { return device == Device::cuda ? "cuda" : "cpu"; }
+
+  [[nodiscard]] std::string commName() const { return systemMpi ? "mpi" : "ucx"; }
 
   /// What every source needs in order to include our headers.
   [[nodiscard]] Words includeFlags() const;

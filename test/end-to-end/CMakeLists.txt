@@ -22,6 +22,13 @@ endforeach()
 hpcm_add_end_to_end_test(trees/configs/overlap run_case.py
                          "${CMAKE_CURRENT_SOURCE_DIR}/cases/trees/configs" --make EXTRA=-DUSE_OVERLAP)
 
-hpcm_add_end_to_end_test(command command_test.py)
+foreach(mpi mpich openmpi)
+  foreach(name hybrid/gray-scott mpi/cxx-bindings mpi/cxx-features mpi/mpi1-legacy)
+    hpcm_add_end_to_end_test(${name}/on-${mpi} run_case.py
+                             "${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}" --system-mpi ${mpi})
+  endforeach()
+endforeach()
+
+hpcm_add_end_to_end_test(command  command_test.py)
 hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}/runtime")
 set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 600)

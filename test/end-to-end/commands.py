@@ -8,7 +8,11 @@ OUR_FILES = ("hpcm-report.json", ".hpcm-manifest")
 
 
 def run(
-    *command: str | Path, status: int = 0, folder: Path | None = None, device: str = "cpu"
+    *command: str | Path,
+    status: int = 0,
+    folder: Path | None = None,
+    device: str = "cpu",
+    settings: dict[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Fails unless the command ends with `status`. The user's own settings do not reach it."""
     environment = {
@@ -19,7 +23,7 @@ def run(
     result = subprocess.run(
         command,
         cwd=folder,
-        env=environment | {"HPCM_DEVICE": device},
+        env=environment | {"HPCM_DEVICE": device} | (settings or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

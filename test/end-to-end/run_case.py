@@ -14,6 +14,13 @@ from pathlib import Path
 from commands import run, snapshot
 
 SKIPPED = 77
+# Each launcher, kept to this host's shared memory and loopback device.
+SYSTEM_LAUNCHERS = {
+    "mpich": "mpiexec.mpich -launcher fork -localhost 127.0.0.1 -hosts 127.0.0.1"
+    " -genv UCX_TLS sm,self -genv UCX_NET_DEVICES lo",
+    "openmpi": "mpiexec.openmpi --allow-run-as-root --oversubscribe"
+    " --mca pml ob1 --mca btl vader,self --mca oob_tcp_if_include lo",
+}
 
 
 def migrate(case: Path, output: Path) -> None:
@@ -38,12 +45,12 @@ def check_libraries(program: Path, communicates: bool) -> None:
     assert "libucp" in libraries or not communicates, libraries
 
 
-def check_runs(case: Path, output: Path) -> None:
+def check_runs(case: Path, output: Path, launcher: str = "hpcm-run") -> None:
     expectations = sorted(case.glob("expected.*.txt"))
     assert expectations, f"{case} has no expected.N.txt"
     for file in expectations:
         ranks = file.name.split(".")[1]
-        printed = run("hpcm-run", "-n", ranks, "./app", folder=output).stdout
+        printed = run(*launcher.split(), "-n", ranks, "./app", folder=output).stdout
         assert printed == file.read_text(), f"{file} differs from:\n{printed}"
 
 
@@ -52,10 +59,13 @@ def main() -> int:
     parser.add_argument("case", type=Path)
     parser.add_argument("--make", action="append", default=[], help="an argument for make")
     parser.add_argument("--build-for-cuda", action="store_true", help="only compile, with nvcc")
+    parser.add_argument("--system-mpi", choices=SYSTEM_LAUNCHERS, help="use HPCM_COMM=mpi")
     arguments = parser.parse_args()
     case = arguments.case
-    if arguments.build_for_cuda and not shutil.which("nvcc"):
-        print("skipped: there is no nvcc")
+    mpicc = arguments.system_mpi and f"mpicc.{arguments.system_mpi}"
+    needed = "nvcc" if arguments.build_for_cuda else mpicc
+    if needed and not shutil.which(needed):
+        print(f"skipped: there is no {needed}")
         return SKIPPED
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -65,9 +75,13 @@ def main() -> int:
             run("make", *arguments.make, folder=output, device="cuda")
             assert b".nv_fatbin" in (output / "app").read_bytes(), "it holds no GPU code"
             return 0
+        if mpicc:
+            run("make", folder=output, settings={"HPCM_COMM": "mpi", "HPCM_MPICC": mpicc})
+            check_runs(case, output, SYSTEM_LAUNCHERS[arguments.system_mpi])
+            return 0
         check_second_migration(output, Path(scratch, "again"))
         run("make", *arguments.make, folder=output)
-        communicates = any(b"MPI_Init" in text for text in snapshot(case).values())
+        communicates = any(b"mpi.h" in text for text in snapshot(case).values())
         check_libraries(output / "app", communicates)
         check_runs(case, output)
 

@@ -29,7 +29,7 @@ cl::opt<std::string>
                cl::value_desc("FILE"), cl::cat(category));
 cl::list<std::string> backEnds("for", cl::CommaSeparated,
                                cl::desc("The back ends that must work (default: cpu,ucx)"),
-                               cl::value_desc("cpu,cuda,ucx"), cl::cat(category));
+                               cl::value_desc("cpu,cuda,ucx,mpi"), cl::cat(category));
 
 /// These names are reserved, so that no folder or option comes to mean something else later.
 StringRef findPlannedFeature(ArrayRef<char *> arguments) {
@@ -59,12 +59,15 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
     return hpcm::lowerForCpu({prefix, source, output, flags});
 
   std::vector<std::string> wanted(backEnds.begin(), backEnds.end());
-  if (wanted.empty())
-    wanted = {"cpu", "ucx"};
   for (const std::string &name : wanted)
-    if (!is_contained({"cpu", "cuda", "ucx"}, name))
+    if (!is_contained({"cpu", "cuda", "ucx", "mpi"}, name))
       return createStringError("--for: this version has no back end '" + name +
-                               "'; it has cpu, cuda and ucx");
+                               "'; it has cpu, cuda, ucx and mpi");
+  // A program needs a device and a way to communicate, so each has its default.
+  if (!is_contained(wanted, "cpu") && !is_contained(wanted, "cuda"))
+    wanted.insert(wanted.begin(), "cpu");
+  if (!is_contained(wanted, "ucx") && !is_contained(wanted, "mpi"))
+    wanted.emplace_back("ucx");
   return hpcm::migrate({prefix, source, output, database, fromModule, flags, wanted});
 }
 

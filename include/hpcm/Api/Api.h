@@ -54,6 +54,8 @@ struct Name {
   bool overloaded = false;
   IntrinsicClass intrinsicClass = IntrinsicClass::None;
   llvm::StringRef advice = {};
+  /// It is MPI's, so the system's MPI has it even if the runtime does not.
+  bool isMessaging = false;
 
   bool isRenamed() const { return !replacement.empty() && replacement != legacy; }
 };
@@ -64,6 +66,7 @@ struct Header {
   /// Empty for an unsupported header.
   llvm::StringRef replacement;
   llvm::StringRef advice;
+  bool isMessaging = false;
 };
 
 llvm::ArrayRef<Name> allNames();
@@ -80,7 +83,7 @@ bool hasLegacyPrefix(llvm::StringRef name);
 std::string renameFragment(llvm::StringRef fragment, const Name &name);
 
 /// The text of the diagnostic for an unsupported name or header.
-std::string describeUnsupported(llvm::StringRef name, llvm::StringRef advice);
+std::string describeUnsupported(llvm::StringRef name, llvm::StringRef advice, bool isMessaging);
 
 } // namespace hpcm::api
 

@@ -51,8 +51,11 @@ def KeepOp : UnitChildOp<"keep"> {
 
 def ProblemOp : UnitChildOp<"problem"> {
   let summary = "active code that the Frontend could not take in";
-  let arguments = (ins StrAttr:$id, StrAttr:$message);
-  let assemblyFormat = "$id `,` $message attr-dict";
+  let description = [{
+    With `onlyOnUcx`, the code still builds on the system's MPI.
+  }];
+  let arguments = (ins StrAttr:$id, StrAttr:$message, UnitAttr:$onlyOnUcx);
+  let assemblyFormat = "$id `,` $message (`only_on_ucx` $onlyOnUcx^)? attr-dict";
 }
 
 //===-- Definitions ---------------------------------------------------------===//

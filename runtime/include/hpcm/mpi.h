@@ -13,6 +13,12 @@
 #pragma GCC diagnostic ignored "-Wlong-long"
 #pragma GCC diagnostic ignored "-Wvariadic-macros"
 
+#ifdef HPCM_COMM_MPI
+#include <hpcm/system/mpi.h>
+#define HPCM_COMM_CHECK hpcm_object_needs_comm_mpi
+#else
+#define HPCM_COMM_CHECK hpcm_object_needs_comm_ucx
+
 typedef struct HPCM_Status {
   int HPCM_SOURCE;
   int HPCM_TAG;
@@ -33,6 +39,13 @@ HPCM_EXPORT int HPCM_Pcontrol(int level, ...);
 /* What HPCM_COMM_DUP_FN points to. */
 HPCM_EXPORT int hpcm_copy_attribute(HPCM_Comm comm, int keyval, void *extra_state, void *value,
                                     void *copy, int *flag);
+HPCM_END_C
+#endif
+
+/* Handles differ between the back ends, so objects built for different ones must not link. */
+HPCM_BEGIN_C
+extern HPCM_EXPORT const char HPCM_COMM_CHECK;
+static const char *const hpcm_comm_check __attribute__((used)) = &HPCM_COMM_CHECK;
 HPCM_END_C
 
 #pragma GCC diagnostic pop

@@ -45,8 +45,7 @@ class Commands(Workspace):
         for name, value, message in [
             ("HPCM_DEVICE", "hip", "not available yet"),
             ("HPCM_DEVICE", "gpu", "must be cpu or cuda"),
-            ("HPCM_COMM", "mpi", "not available yet"),
-            ("HPCM_COMM", "tcp", "must be ucx"),
+            ("HPCM_COMM", "tcp", "must be ucx or mpi"),
             ("HPCM_CC", "hpcm-cc", "is this wrapper"),
         ]:
             self.assertIn(message, self.start("hpcm-cc -c main.c", 1, **{name: value}))
