@@ -1,9 +1,7 @@
 #include "comm/communicator.h"
 
-#include "comm/collective/collective.h"
 #include "comm/process.h"
 
-#include <algorithm>
 #include <numeric>
 
 namespace hpcm::comm {
@@ -11,15 +9,6 @@ namespace hpcm::comm {
 HandleTable<Communicator> communicators(HandleKind::Communicator, HPCM_ERR_COMM, "communicator");
 
 namespace {
-
-/// Never reused, so a stray message for a freed communicator cannot reach a later one.
-std::uint32_t newContext() {
-  constexpr auto step = static_cast<std::uint32_t>(Channel::Count);
-  static std::uint32_t next = 0;
-  if (next > UINT32_MAX - step)
-    abortJob(1, "has created more communicators than it can number");
-  return std::exchange(next, next + step);
-}
 
 void define(HPCM_Comm handle, const char *name, std::vector<int> members) {
   std::vector<std::uint32_t> contexts(members.size(), newContext());
@@ -58,39 +47,19 @@ HPCM_Comm publish(const Ref<Communicator> &communicator) {
   return communicator->handle;
 }
 
-Ref<Communicator> split(Communicator &parent, int colour, int key) {
-  struct Entry {
-    int colour;
-    int key;
-    int worldRank;
-    std::uint32_t context;
-  };
-  std::vector<Entry> entries =
-      gatherFromAll(Team(parent), Entry{colour, key, process().rank(), newContext()});
-  if (colour == HPCM_UNDEFINED)
-    return nullptr;
-  std::erase_if(entries, [=](const Entry &entry) { return entry.colour != colour; });
-  const auto order = [&](const Entry &entry) {
-    return std::pair(entry.key, parent.group->rankOf(entry.worldRank));
-  };
-  std::ranges::sort(entries, {}, order);
-  std::vector<int> members;
-  std::vector<std::uint32_t> contexts;
-  for (const Entry &entry : entries) {
-    members.push_back(entry.worldRank);
-    contexts.push_back(entry.context);
-  }
-  return new Communicator(new Group(std::move(members)), std::move(contexts), parent.errorHandler);
+std::uint32_t newContext() {
+  constexpr auto step = static_cast<std::uint32_t>(Channel::Count);
+  static std::uint32_t next = 0;
+  if (next > UINT32_MAX - step)
+    abortJob(1, "has created more communicators than it can number");
+  return std::exchange(next, next + step);
 }
 
-Ref<Communicator> createAmong(const Communicator &parent, const Ref<Group> &group, int tag) {
-  std::vector<std::uint32_t> borrowed;
-  for (const int member : group->members())
-    borrowed.push_back(parent.contexts[parent.group->rankOf(member)]);
-  const Ref<Communicator> subgroup(new Communicator(group, borrowed, parent.errorHandler));
-  return new Communicator(group,
-                          gatherFromAll(Team(*subgroup, Channel::Subgroup, tag), newContext()),
-                          parent.errorHandler);
+Communicator &intracommunicator(HPCM_Comm handle) {
+  Communicator &comm = communicators[handle];
+  if (comm.local)
+    fail(HPCM_ERR_COMM, "the call is not defined on an intercommunicator");
+  return comm;
 }
 
 } // namespace hpcm::comm

@@ -11,17 +11,43 @@
 namespace hpcm::comm {
 
 /// The kinds of traffic in a communicator, which never match each other.
-enum class Channel : std::uint32_t { Program, Collective, Subgroup, Count };
+enum class Channel : std::uint32_t { Program, Collective, Subgroup, Bridge, Count };
 
 struct Cartesian {
   std::vector<int> dimensions;
   std::vector<int> periodic;
 };
 
+/// Every rank's neighbours, as HPCM_Graph_create takes them.
+struct Graph {
+  std::vector<int> index;
+  std::vector<int> edges;
+};
+
+/// One rank's neighbours.
+struct Neighbours {
+  std::vector<int> sources;
+  std::vector<int> destinations;
+  bool weighted = false;
+  std::vector<int> sourceWeights{};
+  std::vector<int> destinationWeights{};
+};
+
+struct Topology {
+  int kind = HPCM_UNDEFINED;
+  Cartesian grid{};
+  Graph graph{};
+  Neighbours neighbours{};
+};
+
+/// In an intercommunicator, `group`, size() and the ranks of messages are those of the remote
+/// group. This process has the place after its last member, so matching needs no special case.
 struct Communicator : Counted<Communicator> {
   Communicator(Ref<Group> group, std::vector<std::uint32_t> contexts, Ref<ErrorHandler> handler);
 
   int size() const { return group->size(); }
+  /// The communicator that has this process as a member.
+  Communicator &home() { return local ? *local : *this; }
   /// From 0 up.
   std::vector<int> ranks() const;
   std::uint32_t context(int member, Channel channel) const {
@@ -39,21 +65,24 @@ struct Communicator : Counted<Communicator> {
   /// A window or file has a communicator of its own, which holds its handle, error handler, name
   /// and attributes.
   HPCM_Comm handle = HPCM_COMM_NULL;
-  std::optional<Cartesian> cartesian;
+  Topology topology;
+  /// In an intercommunicator, a private communicator of the local group; otherwise null.
+  Ref<Communicator> local;
   Attributes attributes;
   std::string name;
 };
 
 extern HandleTable<Communicator> communicators;
 
+/// For the calls that are not defined on an intercommunicator.
+Communicator &intracommunicator(HPCM_Comm handle);
+
 void defineCommunicators(int worldRank, int worldSize);
 /// Gives a new communicator its handle. Null gives HPCM_COMM_NULL.
 HPCM_Comm publish(const Ref<Communicator> &communicator);
 
-/// Collective. Null for the colour HPCM_UNDEFINED.
-Ref<Communicator> split(Communicator &parent, int colour, int key);
-/// Collective over `group` alone, which must contain this process.
-Ref<Communicator> createAmong(const Communicator &parent, const Ref<Group> &group, int tag);
+/// Never reused, so a stray message for a freed communicator cannot reach a later one.
+std::uint32_t newContext();
 
 } // namespace hpcm::comm
 

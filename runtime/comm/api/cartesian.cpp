@@ -1,4 +1,5 @@
 #include "comm/api/entry.h"
+#include "comm/derivation.h"
 
 #include <algorithm>
 
@@ -9,10 +10,10 @@ namespace {
 using Numbers = std::vector<int>;
 
 const Cartesian &gridOf(HPCM_Comm comm) {
-  const std::optional<Cartesian> &grid = communicators[comm].cartesian;
-  if (!grid)
+  const Topology &topology = communicators[comm].topology;
+  if (topology.kind != HPCM_CART)
     fail(HPCM_ERR_TOPOLOGY, "the communicator has no Cartesian topology");
-  return *grid;
+  return topology.grid;
 }
 
 int axesOf(const Cartesian &grid) { return static_cast<int>(grid.dimensions.size()); }
@@ -35,6 +36,42 @@ int rankAt(const Cartesian &grid, std::span<const int> coordinates) {
     rank = rank * length + wrapped;
   }
   return rank;
+}
+
+Cartesian checkedGrid(const Communicator &parent, int ndims, const int *dims, const int *periods) {
+  if (ndims < 0)
+    fail(HPCM_ERR_DIMS, "the number of dimensions, %d, is negative", ndims);
+  Cartesian grid;
+  long nodes = 1;
+  for (const int length : array(dims, ndims, "dims")) {
+    if (length < 1)
+      fail(HPCM_ERR_DIMS, "a dimension has the length %d", length);
+    nodes *= length;
+    if (nodes > parent.size())
+      fail(HPCM_ERR_ARG, "the grid needs more than the communicator's %d ranks", parent.size());
+    grid.dimensions.push_back(length);
+  }
+  for (const int periodic : array(periods, ndims, "periods"))
+    grid.periodic.push_back(periodic != 0);
+  return grid;
+}
+
+bool isInside(const Cartesian &grid, int rank) {
+  for (const int length : grid.dimensions)
+    rank /= length;
+  return rank == 0;
+}
+
+void adopt(Communicator &comm, Cartesian grid) {
+  Numbers adjacent;
+  for (int axis = 0; axis < axesOf(grid); ++axis) {
+    for (const int step : {-1, 1}) {
+      Numbers place = coordinatesOf(grid, comm.rank);
+      place[axis] += step;
+      adjacent.push_back(rankAt(grid, place));
+    }
+  }
+  comm.topology = {.kind = HPCM_CART, .grid = std::move(grid), .neighbours = {adjacent, adjacent}};
 }
 
 void give(const Numbers &numbers, int *out, int capacity, const char *name) {
@@ -112,25 +149,13 @@ int HPCM_Dims_create(int nnodes, int ndims, int dims[]) {
 int HPCM_Cart_create(HPCM_Comm comm_old, int ndims, const int dims[], const int periods[], int,
                      HPCM_Comm *comm_cart) {
   return call(__func__, comm_old, [&] {
-    Communicator &parent = communicators[comm_old];
+    Communicator &parent = intracommunicator(comm_old);
     HPCM_Comm &handle = required(comm_cart, "comm_cart");
-    if (ndims < 0)
-      fail(HPCM_ERR_DIMS, "the number of dimensions, %d, is negative", ndims);
-    Cartesian grid;
-    long nodes = 1;
-    for (const int length : array(dims, ndims, "dims")) {
-      if (length < 1)
-        fail(HPCM_ERR_DIMS, "a dimension has the length %d", length);
-      nodes *= length;
-      if (nodes > parent.size())
-        fail(HPCM_ERR_ARG, "the grid needs more than the communicator's %d ranks", parent.size());
-      grid.dimensions.push_back(length);
-    }
-    for (const int periodic : array(periods, ndims, "periods"))
-      grid.periodic.push_back(periodic != 0);
-    const Ref<Communicator> created = split(parent, parent.rank < nodes ? 0 : HPCM_UNDEFINED, 0);
+    Cartesian grid = checkedGrid(parent, ndims, dims, periods);
+    const Ref<Communicator> created =
+        split(parent, isInside(grid, parent.rank) ? 0 : HPCM_UNDEFINED, 0);
     if (created)
-      created->cartesian = std::move(grid);
+      adopt(*created, std::move(grid));
     handle = publish(created);
   });
 }
@@ -150,7 +175,7 @@ int HPCM_Cart_sub(HPCM_Comm comm, const int remain_dims[], HPCM_Comm *newcomm) {
       slice.periodic.push_back(grid.periodic[axis]);
     }
     const Ref<Communicator> created = split(communicators[comm], rankAt(grid, corner), 0);
-    created->cartesian = std::move(slice);
+    adopt(*created, std::move(slice));
     handle = publish(created);
   });
 }
@@ -204,7 +229,15 @@ int HPCM_Cart_shift(HPCM_Comm comm, int direction, int disp, int *rank_source, i
 }
 
 int HPCM_Topo_test(HPCM_Comm comm, int *status) {
+  return call(__func__, comm,
+              [&] { required(status, "status") = communicators[comm].topology.kind; });
+}
+
+int HPCM_Cart_map(HPCM_Comm comm, int ndims, const int dims[], const int periods[], int *newrank) {
   return call(__func__, comm, [&] {
-    required(status, "status") = communicators[comm].cartesian ? HPCM_CART : HPCM_UNDEFINED;
+    const Communicator &parent = intracommunicator(comm);
+    required(newrank, "newrank") = isInside(checkedGrid(parent, ndims, dims, periods), parent.rank)
+                                       ? parent.rank
+                                       : HPCM_UNDEFINED;
   });
 }

@@ -25,10 +25,17 @@ int startCollective(const char *function, HPCM_Comm comm, HPCM_Request *handle, 
 
 /// Returns whether this rank is the root.
 inline bool checkRoot(const Communicator &comm, int root) {
+  if (comm.local && (root == HPCM_ROOT || root == HPCM_PROC_NULL))
+    return root == HPCM_ROOT;
   if (root < 0 || root >= comm.size())
     fail(HPCM_ERR_ROOT, "there is no rank %d to be the root in a communicator of size %d", root,
          comm.size());
   return root == comm.rank;
+}
+
+/// Starts the communicator's next collective, once the caller has made and so checked the parcels.
+inline Task exchangeOn(Communicator &comm, Parcels outgoing, Parcels incoming) {
+  return exchange(Team(comm), std::move(outgoing), std::move(incoming));
 }
 
 } // namespace hpcm::comm

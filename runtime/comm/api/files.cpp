@@ -44,7 +44,7 @@ HPCM_Offset sharedPosition(File &file) { return file.changeSharedPointer(HPCM_SU
 int HPCM_File_open(HPCM_Comm comm, const char *filename, int amode, HPCM_Info, HPCM_File *fh) {
   return call(__func__, noFile, [&] {
     required(fh, "fh") = HPCM_FILE_NULL;
-    const Ref<File> file = File::open(communicators[comm], filename, amode);
+    const Ref<File> file = File::open(intracommunicator(comm), filename, amode);
     *fh = file->comm->handle = files.add(file);
   });
 }

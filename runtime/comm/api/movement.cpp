@@ -1,76 +1,36 @@
 // The collectives that move data without combining it.
 #include "comm/api/collective_entry.h"
+#include "comm/api/layout.h"
 
 using namespace hpcm::comm;
 
 namespace {
 
-/// The arguments that describe one buffer.
-struct Single {
-  Buffer checked() const { return Buffer::fromArguments(start, count, type); }
-  std::optional<Buffer> unlessInPlace() const {
-    return start == HPCM_IN_PLACE ? std::nullopt : std::optional(checked());
-  }
+/// What this rank gives or takes in a gather or scatter on an intercommunicator.
+Parcels partAcross(Single single, int root) {
+  return root < 0 ? Parcels() : Parcels{{root, single.checked()}};
+}
 
-  const void *start;
-  int count;
-  HPCM_Datatype type;
-};
-
-/// The arguments that describe a block for each rank: plain, or in the `v` or `w` form.
-class Layout {
-public:
-  Layout(const void *start, int count, HPCM_Datatype type)
-      : start(start), count(count), type(type) {}
-  Layout(const void *start, const int *counts, const int *displacements, HPCM_Datatype type)
-      : sizes(Sizes::Varying), start(start), counts(counts), displacements(displacements),
-        type(type) {}
-  Layout(const void *start, const int *counts, const int *displacements, const HPCM_Datatype *types)
-      : sizes(Sizes::Varying), start(start), counts(counts), displacements(displacements),
-        types(types) {}
-
-  bool inPlace() const { return start == HPCM_IN_PLACE; }
-
-  Blocks blocks(const Communicator &comm) const {
-    if (sizes == Sizes::Varying) {
-      required(counts, "the array of counts");
-      required(displacements, "the array of displacements");
-    }
-    Blocks all;
-    all.reserve(comm.size());
-    for (int rank = 0; rank < comm.size(); ++rank)
-      all.push_back(block(rank));
-    return all;
-  }
-
-  const Sizes sizes = Sizes::Equal;
-
-private:
-  Buffer block(std::ptrdiff_t rank) const {
-    if (types)
-      return Buffer::fromArguments(start, counts[rank], types[rank], displacements[rank]);
-    const int length = counts ? counts[rank] : count;
-    const std::ptrdiff_t first = counts ? displacements[rank] : rank * count;
-    return Buffer::fromArguments(start, length, type,
-                                 length ? first * datatypes[type].extent() : 0);
-  }
-
-  const void *start;
-  int count = 0;
-  const int *counts = nullptr;
-  const int *displacements = nullptr;
-  HPCM_Datatype type = HPCM_DATATYPE_NULL;
-  const HPCM_Datatype *types = nullptr;
-};
+Parcels rootsPartAcross(const Communicator &comm, const Layout &layout, int root) {
+  return root == HPCM_ROOT ? toEach(layout.blocks(comm.size())) : Parcels();
+}
 
 // Each of these checks its arguments before it makes the Team, which counts as a start.
 
-Task synchronizing(Communicator &comm) { return barrier(Team(comm)); }
+Task synchronizing(Communicator &comm) {
+  return comm.local ? barrierAcross(Team(comm), Team(*comm.local)) : barrier(Team(comm));
+}
 
 auto broadcasting(Single data, int root) {
   return [=](Communicator &comm) {
     checkRoot(comm, root);
+    if (root == HPCM_PROC_NULL)
+      return exchangeOn(comm, {}, {});
     Buffer buffer = data.checked();
+    if (root == HPCM_ROOT)
+      return exchangeOn(comm, {{0, buffer}}, {});
+    if (comm.local)
+      return receiveBroadcast(Team(comm), Team(*comm.local), std::move(buffer), root);
     return broadcast(Team(comm), std::move(buffer), root);
   };
 }
@@ -78,8 +38,10 @@ auto broadcasting(Single data, int root) {
 auto gathering(Single from, Layout to, int root) {
   return [=](Communicator &comm) {
     const bool isRoot = checkRoot(comm, root);
+    if (comm.local)
+      return exchangeOn(comm, partAcross(from, root), rootsPartAcross(comm, to, root));
     std::optional<Buffer> mine = isRoot ? from.unlessInPlace() : from.checked();
-    Blocks blocks = isRoot ? to.blocks(comm) : Blocks();
+    Blocks blocks = isRoot ? to.blocks(comm.size()) : Blocks();
     return gather(Team(comm), std::move(mine), std::move(blocks), root, to.sizes);
   };
 }
@@ -87,7 +49,9 @@ auto gathering(Single from, Layout to, int root) {
 auto scattering(Layout from, Single to, int root) {
   return [=](Communicator &comm) {
     const bool isRoot = checkRoot(comm, root);
-    Blocks blocks = isRoot ? from.blocks(comm) : Blocks();
+    if (comm.local)
+      return exchangeOn(comm, rootsPartAcross(comm, from, root), partAcross(to, root));
+    Blocks blocks = isRoot ? from.blocks(comm.size()) : Blocks();
     std::optional<Buffer> mine = isRoot ? to.unlessInPlace() : to.checked();
     return scatter(Team(comm), std::move(blocks), std::move(mine), root, from.sizes);
   };
@@ -95,16 +59,21 @@ auto scattering(Layout from, Single to, int root) {
 
 auto gatheringToAll(Single from, Layout to) {
   return [=](Communicator &comm) {
+    if (comm.local)
+      return exchangeOn(comm, toEach(Blocks(comm.size(), from.checked())),
+                        toEach(to.blocks(comm.size())));
     std::optional<Buffer> mine = from.unlessInPlace();
-    Blocks blocks = to.blocks(comm);
+    Blocks blocks = to.blocks(comm.size());
     return allgather(Team(comm), std::move(mine), std::move(blocks));
   };
 }
 
 auto transposing(Layout from, Layout to) {
   return [=](Communicator &comm) {
-    auto outgoing = from.inPlace() ? std::nullopt : std::optional(from.blocks(comm));
-    Blocks incoming = to.blocks(comm);
+    if (comm.local)
+      return exchangeOn(comm, toEach(from.blocks(comm.size())), toEach(to.blocks(comm.size())));
+    auto outgoing = from.inPlace() ? std::nullopt : std::optional(from.blocks(comm.size()));
+    Blocks incoming = to.blocks(comm.size());
     return alltoall(Team(comm), std::move(outgoing), std::move(incoming));
   };
 }

@@ -22,14 +22,29 @@ struct Operands {
 
 // Each of these checks its arguments before it makes the Team, which counts as a start.
 
+Task reducingAcross(Communicator &comm, const Operands &operands, Buffer input, Buffer result,
+                    std::size_t first) {
+  if (operands.sendbuf == HPCM_IN_PLACE)
+    fail(HPCM_ERR_BUFFER, "HPCM_IN_PLACE is not allowed on an intercommunicator");
+  return reduceAcross(Team(comm), Team(*comm.local), std::move(input), std::move(result), first,
+                      operands.reduction());
+}
+
 auto reducing(Operands operands, int root) {
   return [=](Communicator &comm) {
     const bool isRoot = checkRoot(comm, root);
+    if (root == HPCM_PROC_NULL)
+      return exchangeOn(comm, {}, {});
+    if (root == HPCM_ROOT)
+      return exchangeOn(comm, {}, {{0, operands.result()}});
     if (!isRoot && operands.sendbuf == HPCM_IN_PLACE)
       fail(HPCM_ERR_BUFFER, "only the root may pass HPCM_IN_PLACE");
     Buffer input = operands.input();
     Buffer result = isRoot ? operands.result() : Buffer();
     const Reduction reduction = operands.reduction();
+    if (comm.local)
+      return contributeToReduction(Team(comm), Team(*comm.local), std::move(input), reduction,
+                                   root);
     return reduce(Team(comm), std::move(input), std::move(result), reduction, root);
   };
 }
@@ -39,12 +54,15 @@ auto reducingToAll(Operands operands) {
     Buffer input = operands.input();
     Buffer result = operands.result();
     const Reduction reduction = operands.reduction();
+    if (comm.local)
+      return reducingAcross(comm, operands, std::move(input), std::move(result), 0);
     return allreduce(Team(comm), std::move(input), std::move(result), reduction);
   };
 }
 
 auto scanning(Operands operands, Prefix prefix) {
   return [=](Communicator &comm) {
+    intracommunicator(comm.handle);
     Buffer input = operands.input();
     Buffer result = prefix == Prefix::Exclusive && comm.rank == 0 ? Buffer() : operands.result();
     const Reduction reduction = operands.reduction();
@@ -55,19 +73,22 @@ auto scanning(Operands operands, Prefix prefix) {
 /// Without `counts`, every rank gets `operands.count` elements.
 auto reducingInParts(Operands operands, std::optional<const int *> counts = std::nullopt) {
   return [=](Communicator &comm) mutable {
-    const std::vector<int> equal(counts ? 0 : comm.size(), operands.count);
-    const auto parts = array(counts.value_or(equal.data()), comm.size(), "recvcounts");
+    const Communicator &home = comm.home();
+    const std::vector<int> equal(counts ? 0 : home.size(), operands.count);
+    const auto parts = array(counts.value_or(equal.data()), home.size(), "recvcounts");
     std::size_t first = 0;
     std::size_t total = 0;
-    for (int rank = 0; rank < comm.size(); ++rank) {
-      first += rank < comm.rank ? parts[rank] : 0;
+    for (int rank = 0; rank < home.size(); ++rank) {
+      first += rank < home.rank ? parts[rank] : 0;
       total += checkedCount(parts[rank]);
     }
     operands.count = total > 0 ? 1 : 0;
     Buffer input = operands.input().slice(0, total);
-    operands.count = parts[comm.rank];
+    operands.count = parts[home.rank];
     Buffer result = operands.result();
     const Reduction reduction = operands.reduction();
+    if (comm.local)
+      return reducingAcross(comm, operands, std::move(input), std::move(result), first);
     return reduceScatter(Team(comm), std::move(input), std::move(result), first, reduction);
   };
 }

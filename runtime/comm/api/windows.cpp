@@ -1,6 +1,7 @@
 // Creating, describing and freeing windows.
 #include "comm/api/entry.h"
 #include "comm/collective/collective.h"
+#include "comm/derivation.h"
 #include "comm/one_sided/window.h"
 
 using namespace hpcm::comm;
@@ -25,7 +26,7 @@ Window &openWindow(Communicator &parent, int flavor, const void *base, HPCM_Aint
 /// Fails on every rank if `check` does on any.
 template <class Check>
 Communicator &checkedParent(HPCM_Comm comm, HPCM_Win *handle, Check check) {
-  Communicator &parent = communicators[comm];
+  Communicator &parent = intracommunicator(comm);
   together(parent, [&] {
     required(handle, "win") = HPCM_WIN_NULL;
     check();

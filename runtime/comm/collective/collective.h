@@ -31,6 +31,27 @@ Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Re
 enum class Prefix { Inclusive, Exclusive };
 Task scan(Team team, Buffer input, Buffer result, Reduction reduction, Prefix prefix);
 
+/// A block, and the rank that it goes to or comes from.
+struct Parcel {
+  int peer;
+  Buffer data;
+};
+using Parcels = std::vector<Parcel>;
+
+/// The first block for rank 0, and so on.
+Parcels toEach(const Blocks &blocks);
+/// Sends and receives all at once. The parcels between two ranks match in order.
+Task exchange(Team team, Parcels outgoing, Parcels incoming);
+
+// On an intercommunicator: `remote` is its team, and `local` that of its local group.
+Task barrierAcross(Team remote, Team local);
+/// For the group that does not have the root.
+Task receiveBroadcast(Team remote, Team local, Buffer data, int root);
+Task contributeToReduction(Team remote, Team local, Buffer input, Reduction reduction, int root);
+/// `result` gets the part of the other group's reduced data that starts at element `first`.
+Task reduceAcross(Team remote, Team local, Buffer input, Buffer result, std::size_t first,
+                  Reduction reduction);
+
 /// Waits for every rank's value.
 template <class T>
 std::vector<T> gatherFromAll(const Team &team, const T &mine) {

@@ -1,6 +1,7 @@
 #include "comm/io/file.h"
 
 #include "comm/collective/collective.h"
+#include "comm/derivation.h"
 
 #include <bit>
 #include <cerrno>
