@@ -10,13 +10,19 @@ namespace {
 
 using transport::Kind;
 
+/// As opposed to the runtime, which keeps receives of its own posted.
+bool startsRequests(std::string_view function) {
+  return function == "HPCM_Irecv" || function.starts_with("HPCM_Start") ||
+         (function.starts_with("HPCM_I") && function.ends_with("send"));
+}
+
 /// A wait on requests does not say which, so any operation that the program left pending counts.
 template <class Transfer>
 bool mayAwait(const Sleeper &sleeper, const Transfer &transfer) {
+  const bool onRequests = std::string_view(sleeper.call.function).starts_with("HPCM_Wait");
   if (transfer.channel != Channel::Program)
-    return transfer.channel == Channel::Collective && transfer.origin == sleeper.call;
-  return sleeper.awaited ? sleeper.awaited == &transfer
-                         : std::string_view(sleeper.call.function).starts_with("HPCM_Wait");
+    return onRequests || transfer.origin == sleeper.call;
+  return sleeper.awaited == &transfer || (onRequests && startsRequests(transfer.origin.function));
 }
 
 template <class Transfer>

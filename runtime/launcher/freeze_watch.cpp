@@ -8,13 +8,16 @@ using bootstrap::Seconds;
 
 std::optional<int> FreezeWatch::pass(Seconds elapsed) {
   // When every rank is silent the job has been suspended, and no rank is to blame.
-  const auto lively = [&](const auto &silence) { return silence && *silence < 3 * interval; };
-  if (std::ranges::none_of(silences, lively))
+  const auto lively = [&](const Member &each) {
+    return each.beating && each.silence < 3 * interval;
+  };
+  if (std::ranges::none_of(members, lively))
     return std::nullopt;
   // A longer gap means that the launcher itself was stopped, and could hear nothing.
   elapsed = std::min<Seconds>(elapsed, 2 * interval);
-  for (int rank = 0; rank < std::ssize(silences); ++rank)
-    if (silences[rank] && (*silences[rank] += elapsed) >= timeout)
+  for (int rank = 0; rank < std::ssize(members); ++rank)
+    if (Member &each = members[rank];
+        (each.beating || each.stopped) && (each.silence += elapsed) >= timeout)
       return rank;
   return std::nullopt;
 }

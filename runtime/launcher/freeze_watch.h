@@ -12,13 +12,17 @@ namespace hpcm::launcher {
 class FreezeWatch {
 public:
   FreezeWatch(int ranks, bootstrap::Seconds timeout)
-      : timeout(timeout), interval(bootstrap::heartbeatInterval(timeout)), silences(ranks) {}
+      : timeout(timeout), interval(bootstrap::heartbeatInterval(timeout)), members(ranks) {}
 
-  void watch(int rank) { silences[rank].emplace(0); }
-  void forget(int rank) { silences[rank].reset(); }
-  void heard(int rank) {
-    if (silences[rank])
-      watch(rank);
+  /// The rank owes heartbeats from now on.
+  void watch(int rank) { members[rank] = {true, false, {}}; }
+  void forget(int rank) { members[rank] = {}; }
+  void heard(int rank) { members[rank].silence = {}; }
+  /// The only sign from a rank that has yet to start its heartbeats.
+  void setStopped(int rank, bool stopped) {
+    members[rank].stopped = stopped;
+    if (!members[rank].beating)
+      heard(rank);
   }
   /// Call at least once an interval, after reading what has come. Returns a frozen rank, if any.
   std::optional<int> pass(bootstrap::Seconds elapsed);
@@ -27,8 +31,13 @@ public:
   const std::chrono::milliseconds interval;
 
 private:
-  /// Nothing for a rank that owes no heartbeats.
-  std::vector<std::optional<bootstrap::Seconds>> silences;
+  struct Member {
+    bool beating = false;
+    bool stopped = false;
+    bootstrap::Seconds silence{};
+  };
+
+  std::vector<Member> members;
 };
 
 } // namespace hpcm::launcher

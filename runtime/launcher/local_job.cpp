@@ -232,8 +232,13 @@ private:
   void reap() {
     for (int rank = 0; rank < std::ssize(ranks); ++rank) {
       int status = 0;
-      if (ranks[rank].id == 0 || waitpid(ranks[rank].id, &status, WNOHANG) <= 0)
+      if (ranks[rank].id == 0 ||
+          waitpid(ranks[rank].id, &status, WNOHANG | WUNTRACED | WCONTINUED) <= 0)
         continue;
+      if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
+        freezes.setStopped(rank, WIFSTOPPED(status));
+        continue;
+      }
       ranks[rank].id = 0;
       --running;
       // An abort is announced just before the exit, and explains it.

@@ -49,6 +49,12 @@ TEST(Deadlock, IsFoundAfterTrafficOfEveryKind) {
     onBothTransports(3, script, 1, deadlock + ".*");
 }
 
+TEST(Deadlock, DoesNotNameAWindowsOwnReceive) {
+  expectRun(job(2, "window,mixed"), 1,
+            deadlock + waits(0, "HPCM_Waitall", " for a message from any rank with tag 5 [^,\n]*") +
+                waits(1, "HPCM_Ssend", ".*"));
+}
+
 TEST(Deadlock, IsNotSeenInSlowJobs) {
   expectRun(job(2, "slow 4 500"), 0, "done\n");
   expectRun(job(2, "slow-polling"), 0, "done\n");
@@ -136,6 +142,8 @@ struct SteppingJob : Shell {
 TEST(Freeze, NamesTheRank) {
   expectRun(job(3, "steps-freeze", impatient), 1,
             "[0-9\n]*hpcm-run: rank 1 on [^ ]+ is frozen: it has not responded for 1 s[^\n]*\n");
+  expectRun(impatient + R"( "$RUN" -n 2 sh -c '[ $HPCM_RANK = 0 ] || kill -STOP $$; exec "$RANK"')",
+            1, "hpcm-run: rank 1 on [^ ]+ is frozen.*");
   expectRun(R"("$RUN" -n 2 -x HPCM_FREEZE_TIMEOUT=0 "$RANK")", 1, ".*FREEZE_TIMEOUT is '0'.*");
 }
 

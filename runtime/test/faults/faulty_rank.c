@@ -48,6 +48,11 @@ static void poll_for(int from, int tag) {
 
 static void cycle(void) { take(left, 7, 0); }
 
+static void window(void) {
+  HPCM_Win unused;
+  HPCM_Win_create(in, bytes, 1, HPCM_INFO_NULL, WORLD, &unused);
+}
+
 static void mixed(void) {
   HPCM_Request request;
   if (rank == 0) {
@@ -244,9 +249,10 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } scripts[] = {{"cycle", cycle},
-                 {"mixed", mixed},
+                 {"window", window},
                  {"slow", slow},
                  {"exchange", exchange},
+                 {"mixed", mixed},
                  {"threads", threads},
                  {"serialized", serialized},
                  {"head-to-head", head_to_head},
