@@ -30,13 +30,26 @@ FlowControl::FlowControl(int ranks, std::size_t eagerLimit)
     : instalment(firstWindow(ranks, eagerLimit) / 4),
       peers(ranks, {4 * instalment, 4 * instalment}) {}
 
-bool FlowControl::collect(int receiver) {
+bool FlowControl::raiseCredit(int receiver, std::size_t size) {
+  Peer &peer = peers[receiver];
+  // An offer takes about 1 KiB at its receiver, and several trips. So in a burst of short
+  // non-blocking sends only some become offers, which is enough to hold the sender back.
+  constexpr std::size_t longestOverdraft = 1024;
+  constexpr int mostOverdrafts = 15;
+  if (peer.offers > 0 && size <= longestOverdraft && peer.overdraftsSinceOffer < mostOverdrafts) {
+    ++peer.overdraftsSinceOffer;
+    return true;
+  }
   // A rank that only sends has had no other reason to look at what has come.
   constexpr int mostRounds = 16;
   for (int round = 0; round < mostRounds && process().transport->progress(); ++round)
-    if (peers[receiver].credit > 0)
+    if (peer.credit > 0)
       break;
-  return peers[receiver].credit > 0;
+  if (peer.credit > 0)
+    return true;
+  ++peer.offers;
+  peer.overdraftsSinceOffer = 0;
+  return false;
 }
 
 std::int64_t FlowControl::widen(int sender, bool boldly) {

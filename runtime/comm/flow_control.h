@@ -17,13 +17,15 @@ public:
   /// What holding a message takes, with its bookkeeping.
   static std::int64_t cost(std::size_t size) { return static_cast<std::int64_t>(size) + 160; }
 
-  /// Pays for an eager message, or returns false. Not for use inside the transport's callbacks.
+  /// Pays for an eager message, or returns false, and then awaits offerTaken(). Not for use inside
+  /// the transport's callbacks.
   bool spend(int receiver, std::size_t size) {
-    if (peers[receiver].credit <= 0 && !collect(receiver))
+    if (peers[receiver].credit <= 0 && !raiseCredit(receiver, size))
       return false;
     peers[receiver].credit -= cost(size);
     return true;
   }
+  void offerTaken(int receiver) { --peers[receiver].offers; }
   void credited(int receiver, std::int64_t bytes) { peers[receiver].credit += bytes; }
 
   /// An eager message has met its receive.
@@ -43,6 +45,9 @@ private:
     /// Of the peer with this rank.
     std::int64_t window;
     std::int64_t owed = 0;
+    /// Sends to the peer that found no credit, and are still pending.
+    std::int64_t offers = 0;
+    int overdraftsSinceOffer = 0;
   };
 
   void owe(int sender, std::int64_t bytes) {
@@ -51,7 +56,7 @@ private:
       creditors.push_back(sender);
     owed += bytes;
   }
-  bool collect(int receiver);
+  bool raiseCredit(int receiver, std::size_t size);
   void repay();
 
   std::int64_t instalment;

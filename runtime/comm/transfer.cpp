@@ -37,8 +37,10 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
   Process &self = process();
   const int peer = envelope.comm.group->worldRank(envelope.peer);
   const bool synchronous = mode == SendMode::Synchronous;
-  header = {envelope.comm.context(envelope.peer, envelope.channel), envelope.tag, self.rank(),
-            Kind::Local, 0};
+  header.context = envelope.comm.context(envelope.peer, envelope.channel);
+  header.tag = envelope.tag;
+  header.sender = self.rank();
+  header.kind = Kind::Local;
   if (peer == self.rank()) {
     self.mailbox.deliver(header, {size, bytes}, synchronous ? this : nullptr);
     if (!synchronous)
@@ -64,6 +66,8 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
 
 void Send::transferred() noexcept {
   ++process().ledger.seen;
+  if (header.kind == Kind::Throttled)
+    process().flow.offerTaken(receiver);
   unlink();
   finish();
 }
