@@ -35,7 +35,24 @@ std::optional<std::size_t> Datatype::elementsIn(std::size_t bytes) const {
 }
 
 HPCM_Datatype handleFor(const Datatype &type) {
-  return datatypes.find(type.basis) == &type ? type.basis : datatypes.add(new Datatype(type));
+  if (datatypes.find(type.basis) == &type)
+    return type.basis;
+  const Ref<Datatype> copy(new Datatype(type));
+  copy->attributes = {};
+  return datatypes.add(copy);
+}
+
+std::size_t Datatype::sizeOfElements(std::size_t count) const {
+  if (elements == 0)
+    return 0;
+  std::size_t bytes = count / elements * size;
+  count %= elements;
+  for (const Part &part : parts) {
+    const std::size_t taken = std::min(count, part.count * part.type->elements);
+    bytes += part.type->sizeOfElements(taken);
+    count -= taken;
+  }
+  return bytes;
 }
 
 DatatypeBuilder &DatatypeBuilder::repeat(const Datatype &type, std::size_t count,

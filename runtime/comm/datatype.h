@@ -1,7 +1,7 @@
 #ifndef HPCM_COMM_DATATYPE_H
 #define HPCM_COMM_DATATYPE_H
 
-#include "comm/handle_table.h"
+#include "comm/attribute.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -35,11 +35,21 @@ struct Datatype : Counted<Datatype> {
     std::size_t count;
   };
 
+  /// The call that made a type, as HPCM_Type_get_contents tells it.
+  struct Recipe {
+    int combiner = HPCM_COMBINER_NAMED;
+    std::vector<int> integers{};
+    std::vector<HPCM_Aint> addresses{};
+    std::vector<Ref<const Datatype>> types{};
+  };
+
   std::ptrdiff_t extent() const { return bounds.upper - bounds.lower; }
   /// Whether one element's data is a single block.
   bool solid() const { return runs.size() == 1 && runs[0].count == 1; }
   /// How many basic elements `bytes` of packed data hold; nothing if they end inside one.
   std::optional<std::size_t> elementsIn(std::size_t bytes) const;
+  /// The size of the first `count` basic elements of packed data.
+  std::size_t sizeOfElements(std::size_t count) const;
 
   std::size_t size = 0;
   std::size_t elements = 0;
@@ -59,6 +69,8 @@ struct Datatype : Counted<Datatype> {
   HPCM_Datatype basis = HPCM_DATATYPE_NULL;
   bool committed = false;
   std::string name;
+  Recipe recipe;
+  Attributes attributes;
 };
 
 /// Calls `visit(offset, length)` for each block that holds the `size` bytes of data after the first

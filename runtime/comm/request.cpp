@@ -10,6 +10,13 @@ namespace {
 
 std::vector<Ref<Request>> abandoned;
 
+std::optional<Error> callbackError(int code, const char *callback) {
+  if (code == HPCM_SUCCESS)
+    return std::nullopt;
+  return makeError(describeErrorClass(code) ? code : HPCM_ERR_OTHER,
+                   "a generalized request's %s function returned %d", callback, code);
+}
+
 } // namespace
 
 void Request::start(const Transfer &transfer) {
@@ -33,7 +40,23 @@ void Request::start(Task collective) {
   active = &storage.emplace<Task>(std::move(collective)).operation();
 }
 
+void Request::query() {
+  if (generalized && generalized->query)
+    active->error = callbackError(generalized->query(generalized->state, &active->status), "query");
+}
+
+void Request::release() {
+  if (!generalized || !generalized->release)
+    return;
+  if (const auto error = callbackError(generalized->release(generalized->state), "free"))
+    active->error = error;
+}
+
 void Request::cancel() {
+  if (generalized && generalized->cancel)
+    if (const auto error =
+            callbackError(generalized->cancel(generalized->state, !pending()), "cancel"))
+      throw Error(*error);
   if (std::holds_alternative<Task>(storage))
     fail(HPCM_ERR_REQUEST, "a collective or one-sided operation cannot be cancelled");
   if (auto *receive = std::get_if<Receive>(&storage))

@@ -18,6 +18,16 @@ struct Transfer {
   std::optional<SendMode> mode;
 };
 
+/// The callbacks of a request that the program itself completes.
+struct Generalized {
+  HPCM_Grequest_query_function *query;
+  HPCM_Grequest_free_function *release;
+  HPCM_Grequest_cancel_function *cancel;
+  void *state;
+  /// Whether the program freed the request before completing it.
+  bool freed = false;
+};
+
 class Request : public Counted<Request> {
 public:
   explicit Request(Communicator &comm) : comm(&comm) {}
@@ -34,10 +44,16 @@ public:
   /// Only a receive can be cancelled; a send completes as usual.
   void cancel();
   void deactivate();
+  /// Asks a generalized request that is done for its status and error; does nothing to another.
+  void query();
+  /// Lets a generalized request free its state; does nothing to another.
+  void release();
+  void finish() { active->finish(); }
 
   const Ref<Communicator> comm;
   /// What each start of a persistent request does.
   std::optional<Transfer> persistent;
+  std::optional<Generalized> generalized;
   /// Where the program made the request; null if that is not known.
   const char *const site = hpcm_call_site;
 

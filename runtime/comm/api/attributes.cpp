@@ -150,3 +150,31 @@ int HPCM_Win_delete_attr(HPCM_Win win, int keyval) {
     windows[win].comm->attributes.erase(win, ownKey(HandleKind::Window, keyval));
   });
 }
+
+int HPCM_Type_create_keyval(HPCM_Type_copy_attr_function *copy_fn,
+                            HPCM_Type_delete_attr_function *delete_fn, int *keyval,
+                            void *extra_state) {
+  return createKey(__func__, HandleKind::Datatype, copy_fn, delete_fn, keyval, extra_state);
+}
+
+int HPCM_Type_free_keyval(int *keyval) { return freeKey(__func__, HandleKind::Datatype, keyval); }
+
+int HPCM_Type_set_attr(HPCM_Datatype datatype, int keyval, void *attribute_val) {
+  return call(__func__, [&] {
+    datatypes[datatype].attributes.set(datatype, ownKey(HandleKind::Datatype, keyval),
+                                       attribute_val);
+  });
+}
+
+int HPCM_Type_get_attr(HPCM_Datatype datatype, int keyval, void *attribute_val, int *flag) {
+  return call(__func__, [&] {
+    const Attributes &attributes = datatypes[datatype].attributes;
+    give(attributes.find(ownKey(HandleKind::Datatype, keyval)), attribute_val, flag);
+  });
+}
+
+int HPCM_Type_delete_attr(HPCM_Datatype datatype, int keyval) {
+  return call(__func__, [&] {
+    datatypes[datatype].attributes.erase(datatype, ownKey(HandleKind::Datatype, keyval));
+  });
+}

@@ -58,6 +58,8 @@ public:
       return HPCM_SUCCESS;
     }
     Request &request = requests[handle];
+    request.query();
+    request.release();
     report(operation->status, status);
     const int errorClass = operation->error ? operation->error->errorClass : HPCM_SUCCESS;
     if (operation->error && !error) {
@@ -169,6 +171,22 @@ int start(const char *function, int count, HPCM_Request *first) {
   });
 }
 
+void freeGeneralized(HPCM_Request &handle) {
+  const Ref<Request> request(&requests[handle]);
+  request->release();
+  requests.remove(handle);
+  if (request->operation()->error)
+    throw Error(*request->operation()->error);
+}
+
+int setElements(const char *function, HPCM_Status *status, HPCM_Datatype type, HPCM_Count count) {
+  return call(function, [&] {
+    if (count < 0)
+      fail(HPCM_ERR_COUNT, "the count %lld is negative", count);
+    required(status, "status").hpcm_bytes = datatypes[type].sizeOfElements(count);
+  });
+}
+
 int asCount(std::optional<std::size_t> count) {
   return count && *count <= INT_MAX ? static_cast<int>(*count) : HPCM_UNDEFINED;
 }
@@ -219,17 +237,30 @@ int HPCM_Testsome(int incount, HPCM_Request handles[], int *outcount, int indice
 int HPCM_Request_get_status(HPCM_Request request, int *flag, HPCM_Status *status) {
   return call(__func__, [&] {
     required(flag, "flag") = reach(Patient::No, [&] { return !isPending(request); });
-    if (!isActive(request))
+    if (!isActive(request)) {
       reportEmpty(status);
-    else if (*flag)
+    } else if (*flag) {
+      requests[request].query();
       report(operationOf(request)->status, status);
+      if (requests[request].generalized && operationOf(request)->error)
+        throw Error(*operationOf(request)->error);
+    }
   });
 }
 
 int HPCM_Request_free(HPCM_Request *request) {
   return call(__func__, [&] {
-    abandon(requests[required(request, "request")]);
-    requests.remove(*request);
+    Request &freed = requests[required(request, "request")];
+    if (!freed.generalized) {
+      abandon(freed);
+      requests.remove(*request);
+    } else if (freed.pending()) {
+      // The program still has to complete it, through a copy of the handle.
+      freed.generalized->freed = true;
+      *request = HPCM_REQUEST_NULL;
+    } else {
+      freeGeneralized(*request);
+    }
   });
 }
 
@@ -259,4 +290,40 @@ int HPCM_Get_elements(const HPCM_Status *status, HPCM_Datatype datatype, int *co
     required(count, "count") =
         asCount(datatypes[datatype].elementsIn(required(status, "status").hpcm_bytes));
   });
+}
+
+int HPCM_Grequest_start(HPCM_Grequest_query_function *query_fn,
+                        HPCM_Grequest_free_function *free_fn,
+                        HPCM_Grequest_cancel_function *cancel_fn, void *extra_state,
+                        HPCM_Request *request) {
+  return call(__func__, [&] {
+    HPCM_Request &handle = required(request, "request");
+    const Ref<Request> created(new Request(communicators[HPCM_COMM_WORLD]));
+    created->generalized = Generalized{query_fn, free_fn, cancel_fn, extra_state};
+    created->startPlain();
+    handle = requests.add(created);
+  });
+}
+
+int HPCM_Grequest_complete(HPCM_Request request) {
+  return call(__func__, [&] {
+    Request &completed = requests[request];
+    if (!completed.generalized || !completed.pending())
+      fail(HPCM_ERR_REQUEST, "the request is not a generalized one that is still pending");
+    completed.finish();
+    if (completed.generalized->freed)
+      freeGeneralized(request);
+  });
+}
+
+int HPCM_Status_set_elements(HPCM_Status *status, HPCM_Datatype datatype, int count) {
+  return setElements(__func__, status, datatype, count);
+}
+
+int HPCM_Status_set_elements_x(HPCM_Status *status, HPCM_Datatype datatype, HPCM_Count count) {
+  return setElements(__func__, status, datatype, count);
+}
+
+int HPCM_Status_set_cancelled(HPCM_Status *status, int flag) {
+  return call(__func__, [&] { required(status, "status").hpcm_cancelled = flag != 0; });
 }

@@ -1,20 +1,10 @@
-#include "comm/api/entry.h"
+#include "comm/api/datatype_entry.h"
 
 #include <climits>
 
 using namespace hpcm::comm;
 
 namespace {
-
-/// `describe(DatatypeBuilder &)` lays out the new type.
-template <class Describe>
-int makeType(const char *function, HPCM_Datatype *handle, Describe describe) {
-  return call(function, [&] {
-    DatatypeBuilder builder;
-    describe(builder);
-    required(handle, "newtype") = datatypes.add(builder.finish());
-  });
-}
 
 /// `stride` is in bytes.
 void layOutVector(DatatypeBuilder &builder, int count, int length, HPCM_Aint stride,
@@ -23,25 +13,25 @@ void layOutVector(DatatypeBuilder &builder, int count, int length, HPCM_Aint str
   builder.repeat(*block, checkedCount(count), 0, stride);
 }
 
-/// An int displacement counts elements, and an HPCM_Aint counts bytes.
-template <class Displacement, class LengthOf>
-int makeIndexed(const char *function, int count, LengthOf lengthOf,
-                const Displacement *displacements, HPCM_Datatype oldtype, HPCM_Datatype *handle) {
+/// An int displacement counts elements, and an HPCM_Aint counts bytes. Without `lengths`, every
+/// block has `length` elements.
+template <class Displacement>
+int makeIndexed(const char *function, int combiner, int count, std::optional<const int *> lengths,
+                int length, const Displacement *displacements, HPCM_Datatype oldtype,
+                HPCM_Datatype *handle) {
   return makeType(function, handle, [&](DatatypeBuilder &builder) {
     const Datatype &type = datatypes[oldtype];
+    const std::vector<int> sizes =
+        lengths ? listOf(*lengths, count, "the array of lengths") : std::vector{length};
+    const std::vector<Displacement> places = listOf(displacements, count, "the displacements");
     const std::ptrdiff_t unit = std::is_same_v<Displacement, int> ? type.extent() : 1;
-    int block = 0;
-    for (const Displacement displacement : array(displacements, count, "the displacements"))
-      builder.append(type, checkedCount(lengthOf(block++)), displacement * unit);
+    for (int block = 0; block < count; ++block)
+      builder.append(type, checkedCount(lengths ? sizes[block] : length), places[block] * unit);
+    if constexpr (std::is_same_v<Displacement, int>)
+      return recipeOf(combiner, oldtype, {{count}, sizes, places});
+    else
+      return recipeOf(combiner, oldtype, {{count}, sizes}, places);
   });
-}
-
-auto listed(const int *lengths) {
-  return [=](int block) { return (&required(lengths, "the array of lengths"))[block]; };
-}
-
-auto always(int length) {
-  return [=](int) { return length; };
 }
 
 /// The part of a packed buffer that a call is to fill or read. Moves `position` past it.
@@ -64,6 +54,7 @@ int asSize(std::size_t size) { return size <= INT_MAX ? static_cast<int>(size) :
 int HPCM_Type_contiguous(int count, HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
   return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
     builder.append(datatypes[oldtype], checkedCount(count));
+    return recipeOf(HPCM_COMBINER_CONTIGUOUS, oldtype, {{count}});
   });
 }
 
@@ -72,6 +63,7 @@ int HPCM_Type_vector(int count, int blocklength, int stride, HPCM_Datatype oldty
   return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
     const Datatype &type = datatypes[oldtype];
     layOutVector(builder, count, blocklength, stride * type.extent(), type);
+    return recipeOf(HPCM_COMBINER_VECTOR, oldtype, {{count, blocklength, stride}});
   });
 }
 
@@ -79,64 +71,46 @@ int HPCM_Type_create_hvector(int count, int blocklength, HPCM_Aint stride, HPCM_
                              HPCM_Datatype *newtype) {
   return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
     layOutVector(builder, count, blocklength, stride, datatypes[oldtype]);
+    return recipeOf(HPCM_COMBINER_HVECTOR, oldtype, {{count, blocklength}}, {stride});
   });
 }
 
 int HPCM_Type_indexed(int count, const int lengths[], const int displacements[],
                       HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
-  return makeIndexed(__func__, count, listed(lengths), displacements, oldtype, newtype);
+  return makeIndexed(__func__, HPCM_COMBINER_INDEXED, count, lengths, 0, displacements, oldtype,
+                     newtype);
 }
 
 int HPCM_Type_create_hindexed(int count, const int lengths[], const HPCM_Aint displacements[],
                               HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
-  return makeIndexed(__func__, count, listed(lengths), displacements, oldtype, newtype);
+  return makeIndexed(__func__, HPCM_COMBINER_HINDEXED, count, lengths, 0, displacements, oldtype,
+                     newtype);
 }
 
 int HPCM_Type_create_indexed_block(int count, int blocklength, const int displacements[],
                                    HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
-  return makeIndexed(__func__, count, always(blocklength), displacements, oldtype, newtype);
+  return makeIndexed(__func__, HPCM_COMBINER_INDEXED_BLOCK, count, std::nullopt, blocklength,
+                     displacements, oldtype, newtype);
 }
 
 int HPCM_Type_create_hindexed_block(int count, int blocklength, const HPCM_Aint displacements[],
                                     HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
-  return makeIndexed(__func__, count, always(blocklength), displacements, oldtype, newtype);
+  return makeIndexed(__func__, HPCM_COMBINER_HINDEXED_BLOCK, count, std::nullopt, blocklength,
+                     displacements, oldtype, newtype);
 }
 
 int HPCM_Type_create_struct(int count, const int lengths[], const HPCM_Aint displacements[],
                             const HPCM_Datatype types[], HPCM_Datatype *newtype) {
   return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
-    array(lengths, count, "the array of lengths");
-    array(displacements, count, "the array of displacements");
-    array(types, count, "the array of types");
+    Datatype::Recipe recipe{HPCM_COMBINER_STRUCT, listOf(lengths, count, "the array of lengths"),
+                            listOf(displacements, count, "the array of displacements")};
+    recipe.integers.insert(recipe.integers.begin(), count);
+    for (const HPCM_Datatype type : array(types, count, "the array of types"))
+      recipe.types.emplace_back(&datatypes[type]);
     for (int field = 0; field < count; ++field)
-      builder.append(datatypes[types[field]], checkedCount(lengths[field]), displacements[field]);
+      builder.append(*recipe.types[field], checkedCount(lengths[field]), displacements[field]);
     builder.pad();
-  });
-}
-
-int HPCM_Type_create_subarray(int ndims, const int sizes[], const int subsizes[],
-                              const int starts[], int order, HPCM_Datatype oldtype,
-                              HPCM_Datatype *newtype) {
-  return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
-    if (ndims < 1)
-      fail(HPCM_ERR_DIMS, "a subarray cannot have %d dimensions", ndims);
-    if (order != HPCM_ORDER_C && order != HPCM_ORDER_FORTRAN)
-      fail(HPCM_ERR_ARG, "%d is no array order", order);
-    for (const int *each : {sizes, subsizes, starts})
-      required(each, "an array of sizes or starts");
-    Ref<Datatype> inner(&datatypes[oldtype]);
-    for (int step = 0; step < ndims; ++step) {
-      const int axis = order == HPCM_ORDER_C ? ndims - 1 - step : step;
-      if (sizes[axis] < 1 || subsizes[axis] < 0 || starts[axis] < 0 ||
-          starts[axis] > sizes[axis] - subsizes[axis])
-        fail(HPCM_ERR_ARG, "in dimension %d, %d elements from %d on do not fit in %d", axis,
-             subsizes[axis], starts[axis], sizes[axis]);
-      inner = DatatypeBuilder()
-                  .append(*inner, subsizes[axis], starts[axis] * inner->extent())
-                  .resize(0, sizes[axis] * inner->extent())
-                  .finish();
-    }
-    builder.append(*inner, 1);
+    return recipe;
   });
 }
 
@@ -144,6 +118,7 @@ int HPCM_Type_create_resized(HPCM_Datatype oldtype, HPCM_Aint lb, HPCM_Aint exte
                              HPCM_Datatype *newtype) {
   return makeType(__func__, newtype, [&](DatatypeBuilder &builder) {
     builder.append(datatypes[oldtype], 1).resize(lb, extent);
+    return recipeOf(HPCM_COMBINER_RESIZED, oldtype, {}, {lb, extent});
   });
 }
 
@@ -151,6 +126,8 @@ int HPCM_Type_dup(HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
   return call(__func__, [&] {
     const Ref<Datatype> copy(new Datatype(datatypes[oldtype]));
     copy->name.clear();
+    copy->recipe = recipeOf(HPCM_COMBINER_DUP, oldtype, {});
+    copy->attributes = datatypes[oldtype].attributes.duplicate(oldtype);
     required(newtype, "newtype") = datatypes.add(copy);
   });
 }
@@ -160,7 +137,12 @@ int HPCM_Type_commit(HPCM_Datatype *datatype) {
 }
 
 int HPCM_Type_free(HPCM_Datatype *datatype) {
-  return call(__func__, [&] { datatypes.remove(required(datatype, "datatype")); });
+  return call(__func__, [&] {
+    const Ref<Datatype> freed(&datatypes[required(datatype, "datatype")]);
+    if (!datatypes.isPredefined(*datatype))
+      freed->attributes.clear(*datatype);
+    datatypes.remove(*datatype);
+  });
 }
 
 int HPCM_Type_size(HPCM_Datatype datatype, int *size) {

@@ -1,7 +1,7 @@
 add_executable(messaging_test
   collective_test.cpp communicator_test.cpp datatype_test.cpp device_buffer_test.cpp error_test.cpp
   header_test.c main.cpp point_to_point_test.cpp one_sided_test.cpp file_test.cpp
-  intercommunicator_test.cpp topology_test.cpp)
+  intercommunicator_test.cpp topology_test.cpp introspection_test.cpp)
 target_link_libraries(messaging_test PRIVATE hpcm_ucx GTest::gtest)
 target_compile_options(messaging_test PRIVATE -O0)
 set_source_files_properties(header_test.c PROPERTIES COMPILE_OPTIONS "-std=gnu89;-pedantic-errors")
