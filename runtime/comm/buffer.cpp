@@ -3,7 +3,10 @@
 #include "comm/process.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <span>
 
 namespace hpcm::comm {
 namespace {
@@ -11,19 +14,47 @@ namespace {
 /// No process maps its first page, so data below this is a null pointer plus an offset.
 constexpr std::ptrdiff_t lowestAddress = 4096;
 
-/// A constant size becomes one move, where a call for each element of a column would dominate.
-inline void copyOnHost(void *to, const void *from, std::size_t size) {
-  if (size == 8)
-    std::memcpy(to, from, 8);
-  else if (size == 4)
-    std::memcpy(to, from, 4);
-  else
-    std::memcpy(to, from, size);
+/// Equal blocks at equal distances, on one side of a copy.
+template <class Byte>
+struct Strided {
+  Byte *start;
+  std::ptrdiff_t stride;
+};
+using Target = Strided<std::byte>;
+using Source = Strided<const std::byte>;
+
+/// For blocks of `width` to twice `width` bytes. A constant size becomes a move or two, where a call
+/// for each element of a column would dominate.
+template <std::size_t width>
+void copyShortBlocks(Target to, Source from, std::size_t length, std::ptrdiff_t count) {
+  if (const std::size_t tail = length - width; tail != 0) {
+    for (std::ptrdiff_t i = 0; i < count; ++i) {
+      std::memcpy(to.start + i * to.stride, from.start + i * from.stride, width);
+      std::memcpy(to.start + i * to.stride + tail, from.start + i * from.stride + tail, width);
+    }
+  } else {
+    for (std::ptrdiff_t i = 0; i < count; ++i)
+      std::memcpy(to.start + i * to.stride, from.start + i * from.stride, width);
+  }
 }
 
-void copyWithDevice(void *to, const void *from, std::size_t size) {
-  if (const char *reason = deviceMemory->copy(to, from, size))
-    abortJob(1, std::string("could not copy a message to or from device memory: ") + reason);
+void copyOnHost(Target to, Source from, std::size_t length, std::ptrdiff_t count) {
+  static constexpr std::array byWidth{copyShortBlocks<1>,  copyShortBlocks<2>,  copyShortBlocks<4>,
+                                      copyShortBlocks<8>,  copyShortBlocks<16>, copyShortBlocks<32>,
+                                      copyShortBlocks<64>};
+  if (const std::size_t index = std::bit_width(length) - 1; index < byWidth.size()) {
+    byWidth[index](to, from, length, count);
+    return;
+  }
+  for (std::ptrdiff_t i = 0; i < count; ++i)
+    std::memcpy(to.start + i * to.stride, from.start + i * from.stride, length);
+}
+
+void copyWithDevice(Target to, Source from, std::size_t length, std::ptrdiff_t count) {
+  for (std::ptrdiff_t i = 0; i < count; ++i)
+    if (const char *reason =
+            deviceMemory->copy(to.start + i * to.stride, from.start + i * from.stride, length))
+      abortJob(1, std::string("could not copy a message to or from device memory: ") + reason);
 }
 
 } // namespace
@@ -32,71 +63,96 @@ Buffer Buffer::ofBytes(const void *start, std::size_t size) {
   return {start, size, datatypes[HPCM_BYTE]};
 }
 
-Buffer Buffer::fromArguments(const void *start, int count, HPCM_Datatype type,
-                             std::ptrdiff_t offset) {
+const Datatype &Buffer::checkedType(const void *start, int count, HPCM_Datatype type) {
   // MPICH accepts any datatype with a count of 0, and programs rely on it.
   if (checkedCount(count) == 0 && type == HPCM_DATATYPE_NULL)
     type = HPCM_BYTE;
   const Datatype &datatype = datatypes[type];
   if (!datatype.committed)
     fail(HPCM_ERR_TYPE, "the datatype has not been committed");
-  Buffer buffer(start, count, datatype);
-  if (buffer.length != 0 && start == HPCM_IN_PLACE)
+  const bool hasData = count != 0 && datatype.size != 0;
+  if (hasData && start == HPCM_IN_PLACE)
     fail(HPCM_ERR_BUFFER, "HPCM_IN_PLACE is not allowed for this buffer");
-  if (buffer.length != 0 && !start && datatype.trueBounds.lower < lowestAddress)
+  if (hasData && !start && datatype.trueBounds.lower < lowestAddress)
     fail(HPCM_ERR_BUFFER, "the buffer is a null pointer, and the count is %d", count);
-  buffer.address += offset;
-  return buffer;
+  return datatype;
 }
 
-/// Calls `copy(block, position, length)` for the first `size` bytes of data.
+/// Calls `copy(blocks, length, count)` for the `size` bytes of data after the first `skip`.
 template <class Copy>
-void Buffer::forEachBlock(std::size_t size, Copy copy) const {
+void Buffer::forEachRun(std::size_t skip, std::size_t size, Bookmark &bookmark, Copy copy) const {
   if (size == 0)
     return;
+  const Datatype &type = *datatype;
+  const auto blocksAt = [&](std::ptrdiff_t offset, std::ptrdiff_t stride) {
+    return Target{static_cast<std::byte *>(at(offset)), stride};
+  };
   if (isOneBlock()) {
-    copy(at(datatype->runs[0].offset), 0, size);
+    copy(blocksAt(type.runs[0].offset + static_cast<std::ptrdiff_t>(skip), 0), size, 1);
     return;
   }
-  std::size_t position = 0;
-  for (std::ptrdiff_t element = 0; position < size; element += datatype->extent()) {
-    for (const Run run : datatype->runs) {
-      const bool last = size - position < run.count * run.length;
-      const std::size_t blocks = last ? (size - position) / run.length : run.count;
-      std::uintptr_t block = address + element + run.offset;
-      for (std::size_t i = 0; i < blocks; ++i, block += run.stride, position += run.length)
-        copy(reinterpret_cast<void *>(block), position, run.length);
-      if (last) {
-        if (position < size)
-          copy(reinterpret_cast<void *>(block), position, size - position);
-        return;
-      }
+  // An array of solid elements is one long run.
+  const Run whole{type.runs[0].offset, type.size, elements, type.extent()};
+  const std::span<const Run> runs = type.solid() ? std::span(&whole, 1) : std::span(type.runs);
+  if (type.solid())
+    bookmark = {};
+  else if (skip < bookmark.position || skip - bookmark.position >= type.size)
+    bookmark = {skip - skip % type.size, skip / type.size, 0};
+
+  for (auto [position, element, index] = bookmark;;) {
+    const Run &run = runs[index];
+    const std::size_t runSize = run.count * run.length;
+    const std::ptrdiff_t start = static_cast<std::ptrdiff_t>(element) * type.extent() + run.offset;
+    if (skip == position && size >= runSize) {
+      copy(blocksAt(start, run.stride), run.length, run.count);
+      skip += runSize;
+      size -= runSize;
+    }
+    // Otherwise at most the end of a block, then whole blocks, then the start of one.
+    while (size != 0 && skip - position < runSize) {
+      const std::size_t block = (skip - position) / run.length;
+      const std::size_t within = (skip - position) % run.length;
+      const std::size_t part = std::min(run.length - within, size);
+      const std::size_t count = part < run.length ? 1 : std::min(size / part, run.count - block);
+      copy(blocksAt(start + static_cast<std::ptrdiff_t>(block) * run.stride +
+                        static_cast<std::ptrdiff_t>(within),
+                    run.stride),
+           part, count);
+      skip += part * count;
+      size -= part * count;
+    }
+    if (size == 0) {
+      bookmark = {position, element, index};
+      return;
+    }
+    position += runSize;
+    if (++index == runs.size()) {
+      index = 0;
+      ++element;
     }
   }
 }
 
-void Buffer::pack(void *packed) const {
-  auto *bytes = static_cast<std::byte *>(packed);
-  if (onDevice())
-    forEachBlock(length, [=](void *block, std::size_t position, std::size_t size) {
-      copyWithDevice(bytes + position, block, size);
-    });
-  else
-    forEachBlock(length, [=](void *block, std::size_t position, std::size_t size) {
-      copyOnHost(bytes + position, block, size);
-    });
+void Buffer::packPart(std::size_t skip, void *packed, std::size_t size, Bookmark &bookmark) const {
+  auto *next = static_cast<std::byte *>(packed);
+  const bool device = onDevice();
+  forEachRun(skip, size, bookmark, [&](Target blocks, std::size_t each, std::size_t count) {
+    (device ? copyWithDevice : copyOnHost)({next, static_cast<std::ptrdiff_t>(each)},
+                                           {blocks.start, blocks.stride}, each,
+                                           static_cast<std::ptrdiff_t>(count));
+    next += each * count;
+  });
 }
 
-void Buffer::unpack(const void *packed, std::size_t size) const {
-  const auto *bytes = static_cast<const std::byte *>(packed);
-  if (onDevice())
-    forEachBlock(size, [=](void *block, std::size_t position, std::size_t part) {
-      copyWithDevice(block, bytes + position, part);
-    });
-  else
-    forEachBlock(size, [=](void *block, std::size_t position, std::size_t part) {
-      copyOnHost(block, bytes + position, part);
-    });
+void Buffer::unpackPart(std::size_t skip, const void *packed, std::size_t size,
+                        Bookmark &bookmark) const {
+  const auto *next = static_cast<const std::byte *>(packed);
+  const bool device = onDevice();
+  forEachRun(skip, size, bookmark, [&](Target blocks, std::size_t each, std::size_t count) {
+    (device ? copyWithDevice : copyOnHost)(blocks, {next, static_cast<std::ptrdiff_t>(each)}, each,
+                                           static_cast<std::ptrdiff_t>(count));
+    next += each * count;
+  });
 }
 
 void Buffer::copyFrom(const Buffer &source) const {
@@ -124,8 +180,10 @@ Workspace::Workspace(const Buffer &like) {
       alignmentMask;
   const std::ptrdiff_t upper =
       std::max(type.trueBounds.upper, type.bounds.upper) + std::max<std::ptrdiff_t>(reach, 0);
-  storage = allocateBytes(upper - lower);
-  view = {reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(storage.get()) - lower),
+  if (upper - lower > std::ssize(nearby))
+    storage = allocateBytes(upper - lower);
+  std::byte *first = storage ? storage.get() : nearby.data();
+  view = {reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(first) - lower),
           like.count(), type};
 }
 

@@ -6,6 +6,7 @@
 #include "comm/datatype.h"
 #include "common/device_memory.h"
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -26,7 +27,13 @@ public:
   static Buffer ofBytes(const void *start, std::size_t size);
   /// Checks the arguments of a call. `offset` is in bytes.
   static Buffer fromArguments(const void *start, int count, HPCM_Datatype type,
-                              std::ptrdiff_t offset = 0);
+                              std::ptrdiff_t offset = 0) {
+    const Datatype *found = datatypes.find(type);
+    const bool plain = found && found->committed && count >= 0 && start && start != HPCM_IN_PLACE;
+    Buffer buffer(start, count, plain ? *found : checkedType(start, count, type));
+    buffer.address += offset;
+    return buffer;
+  }
 
   void *start() const { return at(0); }
   std::size_t count() const { return elements; }
@@ -48,14 +55,32 @@ public:
     return isOneBlock() && !onDevice() ? at(datatype->runs[0].offset) : nullptr;
   }
 
+  /// Where the last copy of a part stopped, so that the next need not search from the start.
+  struct Bookmark {
+    /// How much data lies before the run.
+    std::size_t position = 0;
+    std::size_t element = 0;
+    std::size_t run = 0;
+  };
+
   /// Copies all the data to host memory, without gaps.
-  void pack(void *packed) const;
+  void pack(void *packed) const {
+    Bookmark bookmark;
+    packPart(0, packed, length, bookmark);
+  }
   /// Fills the first `size` bytes of data from host memory.
-  void unpack(const void *packed, std::size_t size) const;
+  void unpack(const void *packed, std::size_t size) const {
+    Bookmark bookmark;
+    unpackPart(0, packed, size, bookmark);
+  }
+  /// The same, for the `size` bytes of data after the first `skip`.
+  void packPart(std::size_t skip, void *packed, std::size_t size, Bookmark &bookmark) const;
+  void unpackPart(std::size_t skip, const void *packed, std::size_t size, Bookmark &bookmark) const;
   /// `source` must not be the larger.
   void copyFrom(const Buffer &source) const;
 
 private:
+  static const Datatype &checkedType(const void *start, int count, HPCM_Datatype type);
   /// The address is an integer because offsets from HPCM_BOTTOM are no pointer arithmetic.
   void *at(std::ptrdiff_t offset) const { return reinterpret_cast<void *>(address + offset); }
   bool isOneBlock() const {
@@ -63,7 +88,7 @@ private:
            (elements == 1 || datatype->extent() == static_cast<std::ptrdiff_t>(datatype->size));
   }
   template <class Copy>
-  void forEachBlock(std::size_t size, Copy copy) const;
+  void forEachRun(std::size_t skip, std::size_t size, Bookmark &bookmark, Copy copy) const;
 
   std::uintptr_t address = 0;
   std::size_t elements = 0;
@@ -75,9 +100,12 @@ private:
 class Workspace {
 public:
   explicit Workspace(const Buffer &like);
+  Workspace(const Workspace &) = delete;
   const Buffer &buffer() const { return view; }
 
 private:
+  /// Most reductions are of a number or two.
+  alignas(std::max_align_t) std::array<std::byte, 64> nearby;
   Bytes storage;
   Buffer view;
 };

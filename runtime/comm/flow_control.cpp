@@ -1,5 +1,6 @@
 #include "comm/flow_control.h"
 
+#include "comm/note.h"
 #include "comm/process.h"
 
 #include <algorithm>
@@ -16,13 +17,6 @@ std::int64_t firstWindow(int ranks, std::size_t eagerLimit) {
       std::clamp(16 * mebibyte / std::max(ranks - 1, 1), mebibyte / 4, 8 * mebibyte);
   return static_cast<std::int64_t>(std::max(share, 4 * std::min(eagerLimit, boundless / 4)));
 }
-
-struct CreditNote final : transport::Completion {
-  void transferred() noexcept override { delete this; }
-
-  transport::Header header{};
-  std::int64_t bytes = 0;
-};
 
 } // namespace
 
@@ -61,15 +55,8 @@ std::int64_t FlowControl::widen(int sender, bool boldly) {
 }
 
 void FlowControl::repay() {
-  Process &self = process();
-  for (const int sender : std::exchange(creditors, {})) {
-    auto *note = new CreditNote;
-    note->header.sender = self.rank();
-    note->header.kind = transport::Kind::Credit;
-    note->bytes = std::exchange(peers[sender].owed, 0);
-    self.transport->send(sender, note->header, &note->bytes, sizeof note->bytes,
-                         transport::Protocol::Eager, *note);
-  }
+  for (const int sender : std::exchange(creditors, {}))
+    sendNote(sender, transport::Kind::Credit, std::exchange(peers[sender].owed, 0));
 }
 
 } // namespace hpcm::comm

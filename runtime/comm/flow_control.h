@@ -17,10 +17,11 @@ public:
   /// What holding a message takes, with its bookkeeping.
   static std::int64_t cost(std::size_t size) { return static_cast<std::int64_t>(size) + 160; }
 
+  bool hasCredit(int receiver) const { return peers[receiver].credit > 0; }
   /// Pays for an eager message, or returns false, and then awaits offerTaken(). Not for use inside
   /// the transport's callbacks.
   bool spend(int receiver, std::size_t size) {
-    if (peers[receiver].credit <= 0 && !raiseCredit(receiver, size))
+    if (!hasCredit(receiver) && !raiseCredit(receiver, size))
       return false;
     peers[receiver].credit -= cost(size);
     return true;

@@ -37,7 +37,9 @@ template <class T>
 class HandleTable {
 public:
   HandleTable(HandleKind kind, int errorClass, const char *noun)
-      : first(static_cast<unsigned>(kind) << indexBits), errorClass(errorClass), noun(noun) {}
+      : first(firstHandle(kind)), errorClass(errorClass), noun(noun) {}
+
+  static constexpr int firstHandle(HandleKind kind) { return static_cast<int>(kind) << indexBits; }
 
   /// Gives a predefined handle its object. All of these come before the first add().
   void define(int handle, Ref<T> object) {

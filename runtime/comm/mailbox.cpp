@@ -1,5 +1,6 @@
 #include "comm/mailbox.h"
 
+#include "comm/note.h"
 #include "comm/process.h"
 #include "comm/transfer.h"
 
@@ -28,7 +29,7 @@ void Arrival::fetch() {
   copy = allocateBytes(payload.size);
   payload.data = copy.get();
   fetching = true;
-  fetchOffer(std::exchange(payload.offer, nullptr), copy.get(), payload.size, *this);
+  fetchOffer(std::exchange(payload.offer, nullptr), {copy.get(), payload.size}, *this);
 }
 
 void Arrival::transferred() noexcept {
@@ -39,10 +40,8 @@ void Arrival::transferred() noexcept {
 }
 
 void Mailbox::arrived(const Header &header, const Payload &payload) noexcept {
-  if (header.kind == Kind::Credit) {
-    std::int64_t bytes = 0;
-    std::memcpy(&bytes, payload.data, sizeof bytes);
-    process().flow.credited(header.sender, bytes);
+  if (header.kind >= Kind::Credit) {
+    noteArrived(header, payload);
     return;
   }
   ++process().ledger.seen;
@@ -109,6 +108,25 @@ std::unique_ptr<Arrival> Mailbox::take(const Pattern &pattern) {
   if (arrival)
     arrival->unlink();
   return std::unique_ptr<Arrival>(arrival);
+}
+
+bool Mailbox::drop(int sender, std::uint32_t sequence) {
+  const std::unique_ptr<Arrival> arrival(unexpected.take([&](const Arrival &each) {
+    return each.header.sender == sender && each.header.sequence == sequence && !each.fetching;
+  }));
+  if (!arrival)
+    return false;
+  Process &self = process();
+  if (arrival->header.kind == Kind::Eager)
+    self.flow.received(sender, arrival->payload.size);
+  if (arrival->sender)
+    arrival->sender->finish();
+  if (arrival->payload.offer) {
+    // The end of the send.
+    ++self.ledger.caused;
+    self.transport->decline(arrival->payload.offer);
+  }
+  return true;
 }
 
 void Mailbox::discard(transport::Transport &transport) {

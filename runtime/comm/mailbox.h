@@ -5,6 +5,7 @@
 #include "comm/buffer.h"
 #include "comm/operation.h"
 #include "comm/queue.h"
+#include "comm/recycled.h"
 #include "transport/transport.h"
 
 #include <map>
@@ -26,7 +27,7 @@ struct Pattern {
 };
 
 /// A message that came before its receive.
-struct Arrival final : Listed, transport::Completion {
+struct Arrival final : Listed, transport::Completion, Recycled {
   Arrival(const transport::Header &header, const transport::Payload &payload, Operation *sender);
   Arrival(const Arrival &) = delete;
   ~Arrival();
@@ -79,6 +80,11 @@ public:
     return posted.find(test);
   }
 
+  bool hasSeen(int sender, std::uint32_t sequence) const {
+    return static_cast<std::int32_t>(expected[sender] - sequence) > 0;
+  }
+  /// Drops a message, and ends its send. Returns false if it has been matched, or is being fetched.
+  bool drop(int sender, std::uint32_t sequence);
   /// Drops the messages that nobody received.
   void discard(transport::Transport &transport);
 

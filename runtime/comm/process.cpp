@@ -3,6 +3,7 @@
 #include "comm/communicator.h"
 #include "comm/progress.h"
 #include "comm/reduction.h"
+#include "comm/request.h"
 
 #include <cstdio>
 #include <map>
@@ -66,6 +67,7 @@ void initialize(int threadLevel) {
   defineBasicDatatypes();
   defineOps();
   defineCommunicators(job().place.rank, job().place.size);
+  defineRequests();
   RuntimeLock::needed = threaded;
   stage = Stage::Running;
 }

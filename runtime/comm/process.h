@@ -6,6 +6,7 @@
 #include "comm/buffering.h"
 #include "comm/flow_control.h"
 #include "comm/mailbox.h"
+#include "comm/recalls.h"
 #include "comm/settings.h"
 #include "comm/stall_watch.h"
 
@@ -30,6 +31,7 @@ struct Process {
   Mailbox mailbox;
   FlowControl flow;
   Buffering buffering;
+  Recalls recalls;
   Ledger ledger;
   StallWatch stalls;
   /// Null in a job of one rank.

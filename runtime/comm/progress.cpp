@@ -11,7 +11,7 @@ namespace hpcm::comm {
 namespace {
 
 /// Rounds of polling before the first yield: some tens of microseconds over shared memory.
-constexpr unsigned spinRounds = 1000;
+constexpr unsigned spinRounds = 250;
 /// Waking costs about 30 microseconds, which is small beside a wait of this length.
 constexpr std::int64_t nanosecondsBeforeSleep = 1'000'000;
 /// Ranks that yield to each other take time from those on their core that have work.
@@ -60,6 +60,7 @@ void Operation::wakeWaiter() noexcept { resumable.push_back(std::exchange(waiter
 bool progress() {
   Process &self = process();
   const bool moved = self.transport && self.transport->progress();
+  self.recalls.settle();
   self.flow.settle();
   if (resumable.empty())
     return moved;
@@ -96,6 +97,8 @@ void Patience::idle() {
   const unsigned spins = roundsToSpin(self);
   if (rounds < spins) {
     ++rounds;
+    if (self.transport)
+      self.transport->linger();
     withoutLock([] {});
     return;
   }

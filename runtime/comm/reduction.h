@@ -24,6 +24,9 @@ public:
   /// then `right` may be overwritten.
   void apply(const Buffer &left, const Buffer &right, const Buffer &out) const;
 
+/// Null for a user's operation.
+  Combiner predefined() const { return combiner; }
+
 private:
   Combiner combiner = nullptr;
   HPCM_User_function *function;

@@ -1,6 +1,7 @@
 #include "comm/request.h"
 
 #include "comm/buffered_send.h"
+#include "comm/process.h"
 
 namespace hpcm::comm {
 
@@ -18,6 +19,12 @@ std::optional<Error> callbackError(int code, const char *callback) {
 }
 
 } // namespace
+
+void defineRequests() {
+  const Ref<Request> request(new Request(communicators[HPCM_COMM_WORLD]));
+  request->startPlain().finish();
+  requests.define(alreadySent, request);
+}
 
 void Request::start(const Transfer &transfer) {
   const Envelope envelope{*comm, transfer.peer, transfer.tag};
@@ -61,10 +68,14 @@ void Request::cancel() {
     fail(HPCM_ERR_REQUEST, "a collective or one-sided operation cannot be cancelled");
   if (auto *receive = std::get_if<Receive>(&storage))
     receive->cancel();
+  // A message that has left eagerly counts as sent.
+  if (auto *send = std::get_if<Send>(&storage); send && !send->done() && !recall)
+    active = &recall.emplace(process().recalls.recall(send->receipt(), *send)).operation();
 }
 
 void Request::deactivate() {
   active = nullptr;
+  recall.reset();
   storage.emplace<std::monostate>();
 }
 

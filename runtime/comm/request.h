@@ -28,7 +28,7 @@ struct Generalized {
   bool freed = false;
 };
 
-class Request : public Counted<Request> {
+class Request final : public Counted<Request>, public Recycled {
 public:
   explicit Request(Communicator &comm) : comm(&comm) {}
 
@@ -41,7 +41,6 @@ public:
   /// Null while a persistent request is inactive.
   const Operation *operation() const { return active; }
   bool pending() const { return active && !active->done(); }
-  /// Only a receive can be cancelled; a send completes as usual.
   void cancel();
   void deactivate();
   /// Asks a generalized request that is done for its status and error; does nothing to another.
@@ -60,9 +59,16 @@ public:
 private:
   std::variant<std::monostate, Operation, Send, Receive, Task> storage;
   Operation *active = nullptr;
+  
+  /// Stands in for a send that is being cancelled.
+  std::optional<Task> recall;
 };
 
 extern HandleTable<Request> requests;
+
+/// The one request of all the sends that were over at once. It is always done, and never freed.
+inline constexpr HPCM_Request alreadySent = HandleTable<Request>::firstHandle(HandleKind::Request);
+void defineRequests();
 
 /// Keeps a request whose handle is being freed, until its operation is done.
 void abandon(Request &request);

@@ -4,6 +4,7 @@
 #define HPCM_COMM_TASK_H
 
 #include "comm/progress.h"
+#include "comm/recycled.h"
 
 #include <utility>
 
@@ -25,7 +26,7 @@ public:
     Operation &awaited;
   };
 
-  struct promise_type : Operation {
+  struct promise_type : Operation, Recycled {
     Task get_return_object() { return Task(Handle::from_promise(*this)); }
     std::suspend_never initial_suspend() noexcept { return {}; }
     std::suspend_always final_suspend() noexcept { return {}; }
@@ -39,6 +40,10 @@ public:
     std::suspend_never yield_value(const Error &found) {
       if (!error)
         error = found;
+      return {};
+    }
+    std::suspend_never yield_value(const HPCM_Status &outcome) {
+      status = outcome;
       return {};
     }
   };

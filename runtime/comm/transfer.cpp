@@ -8,11 +8,41 @@ namespace hpcm::comm {
 
 using transport::Kind;
 
-void fetchOffer(transport::Offer *offer, void *destination, std::size_t size,
+void fetchOffer(transport::Offer *offer, const transport::Data &destination,
                 transport::Completion &completion) {
   // The end of the fetch, and of the send.
   process().ledger.caused += 2;
-  process().transport->fetch(offer, destination, size, completion);
+  process().transport->fetch(offer, destination, completion);
+}
+
+void Pieces::pack(std::size_t offset, void *to, std::size_t size) noexcept {
+  buffer.packPart(offset, to, size, bookmark);
+}
+
+void Pieces::unpack(std::size_t offset, const void *from, std::size_t size) noexcept {
+  if (offset < buffer.size())
+    buffer.unpackPart(offset, from, std::min(size, buffer.size() - offset), bookmark);
+}
+
+bool sendAtOnce(const Buffer &data, const Envelope &envelope) {
+  if (envelope.peer == HPCM_PROC_NULL)
+    return true;
+  Process &self = process();
+  const int peer = envelope.comm.group->worldRank(envelope.peer);
+  const void *block = data.direct();
+  const std::size_t size = data.size();
+  if ((!block && size != 0) || size >= self.settings.eagerLimit || peer == self.rank() ||
+      !self.flow.hasCredit(peer))
+    return false;
+  const transport::Header header{envelope.comm.context(envelope.peer, envelope.channel),
+                                 envelope.tag, self.rank(), Kind::Eager, self.messagesSent[peer]};
+  if (!self.transport->sendAtOnce(peer, header, {block, size}))
+    return false;
+  self.flow.spend(peer, size);
+  ++self.messagesSent[peer];
+  // The header will arrive.
+  ++self.ledger.caused;
+  return true;
 }
 
 List<Send> &Send::offered() {
@@ -23,26 +53,25 @@ List<Send> &Send::offered() {
 
 Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
     : size(data.size()), channel(envelope.channel) {
-  if (envelope.peer == HPCM_PROC_NULL) {
+  if (envelope.peer == HPCM_PROC_NULL || (mode == SendMode::Standard && sendAtOnce(data, envelope))) {
     finish();
     return;
   }
-  const void *bytes = mode == SendMode::Buffered ? nullptr : data.direct();
-  if (!bytes && size != 0) {
-    packed = allocateBytes(size);
-    data.pack(packed.get());
-    bytes = packed.get();
-  }
-
   Process &self = process();
   const int peer = envelope.comm.group->worldRank(envelope.peer);
   const bool synchronous = mode == SendMode::Synchronous;
+  const void *block = mode == SendMode::Buffered ? nullptr : data.direct();
+  const transport::Data bytes =
+      block || size == 0 ? transport::Data(block, size)
+                         : prepare(data, mode == SendMode::Buffered || peer == self.rank());
   header.context = envelope.comm.context(envelope.peer, envelope.channel);
   header.tag = envelope.tag;
   header.sender = self.rank();
   header.kind = Kind::Local;
+  header.sequence = self.messagesSent[peer]++;
+  receiver = peer;
   if (peer == self.rank()) {
-    self.mailbox.deliver(header, {size, bytes}, synchronous ? this : nullptr);
+    self.mailbox.deliver(header, {size, bytes.block}, synchronous ? this : nullptr);
     if (!synchronous)
       finish();
     return;
@@ -53,15 +82,23 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
     header.kind = Kind::Long;
   else
     header.kind = self.flow.spend(peer, size) ? Kind::Eager : Kind::Throttled;
-  header.sequence = self.messagesSent[peer]++;
+  
   const bool eager = header.kind == Kind::Eager;
   // The header will arrive. An offer's send ends only if the receiver acts.
   self.ledger.caused += eager ? 2 : 1;
-  receiver = peer;
+  
   if (!eager)
     offered().push_back(*this);
-  self.transport->send(peer, header, bytes, size,
+  self.transport->send(peer, header, bytes,
                        eager ? transport::Protocol::Eager : transport::Protocol::Rendezvous, *this);
+}
+
+transport::Data Send::prepare(const Buffer &data, bool mustCopy) {
+  if (!mustCopy && !data.onDevice())
+    return transport::Data(pieces.emplace(data, size));
+  packed = allocateBytes(size);
+  data.pack(packed.get());
+  return {packed.get(), size};
 }
 
 void Send::transferred() noexcept {
@@ -72,9 +109,9 @@ void Send::transferred() noexcept {
   finish();
 }
 
-Receive::Receive(Buffer buffer, const Envelope &envelope)
+Receive::Receive(Buffer buffer, const Envelope &envelope, transport::Scattered *absorber)
     : pattern(envelope.pattern()), channel(envelope.channel), buffer(std::move(buffer)),
-      group(envelope.comm.group) {
+      group(envelope.comm.group), absorber(absorber) {
   if (envelope.peer == HPCM_PROC_NULL)
     accept(nullptr);
   else
@@ -109,16 +146,24 @@ void Receive::accept(const transport::Header &header, const transport::Payload &
   if (header.kind == Kind::Eager)
     process().flow.received(header.sender, payload.size);
   if (!payload.offer) {
-    buffer.unpack(payload.data, status.hpcm_bytes);
+    if (void *block = buffer.direct())
+      transport::Data(block, buffer.size()).unpack(0, payload.data, status.hpcm_bytes);
+    else
+      buffer.unpack(payload.data, status.hpcm_bytes);
     finish();
     return;
   }
-  void *destination = error ? nullptr : buffer.direct();
-  if (!destination) {
+  absorbed = absorber && payload.size == buffer.size() && process().transport->isLocal(payload.offer);
+  if (absorbed) {
+    fetchOffer(payload.offer, transport::Data(*absorber), *this);
+  } else if (buffer.onDevice()) {
     landing = allocateBytes(payload.size);
-    destination = landing.get();
+    fetchOffer(payload.offer, {landing.get(), payload.size}, *this);
+  } else if (void *block = buffer.direct(); payload.size == 0 || (block && !error)) {
+    fetchOffer(payload.offer, {block, payload.size}, *this);
+  } else {
+    fetchOffer(payload.offer, transport::Data(pieces.emplace(buffer, payload.size)), *this);
   }
-  fetchOffer(payload.offer, destination, payload.size, *this);
 }
 
 void Receive::transferred() noexcept {

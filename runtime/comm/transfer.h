@@ -5,6 +5,7 @@
 #include "comm/call.h"
 #include "comm/communicator.h"
 #include "comm/mailbox.h"
+#include "comm/recalls.h"
 
 namespace hpcm::comm {
 
@@ -35,8 +36,27 @@ enum class SendMode {
 };
 
 /// Fetches an offer, and enters that in the ledger. The completion must enter its own event.
-void fetchOffer(transport::Offer *offer, void *destination, std::size_t size,
+void fetchOffer(transport::Offer *offer, const transport::Data &destination,
                 transport::Completion &completion);
+
+/// A message's data in a buffer with gaps, which the transport copies as the pieces travel. What
+/// lies beyond the end of the buffer is dropped.
+class Pieces final : public transport::Scattered {
+public:
+  Pieces(Buffer buffer, std::size_t size) : buffer(std::move(buffer)), length(size) {}
+
+  void pack(std::size_t offset, void *to, std::size_t size) noexcept override;
+  void unpack(std::size_t offset, const void *from, std::size_t size) noexcept override;
+  std::size_t size() const noexcept override { return length; }
+
+private:
+  Buffer buffer;
+  std::size_t length;
+  Buffer::Bookmark bookmark;
+};
+
+/// A short cut for a standard send that needs no waiting. Returns false if it did nothing.
+bool sendAtOnce(const Buffer &data, const Envelope &envelope);
 
 class Send final : public Operation, public Listed, transport::Completion {
 public:
@@ -44,6 +64,7 @@ public:
 
   /// The sends that wait for their receivers, oldest first.
   static List<Send> &offered();
+  Receipt receipt() const { return {receiver, header.sequence}; }
 
   transport::Header header{};
   /// A rank of the world.
@@ -53,14 +74,18 @@ public:
   const Call origin = Call::current();
 
 private:
+  transport::Data prepare(const Buffer &data, bool mustCopy);
   void transferred() noexcept override;
 
+  std::optional<Pieces> pieces;
   Bytes packed;
 };
 
 class Receive final : public Operation, transport::Completion {
 public:
-  Receive(Buffer buffer, const Envelope &envelope);
+  /// A long message of the buffer's size, from this host, goes to `absorber` instead, if there is
+  /// one. Its pieces are aligned for any basic type.
+  Receive(Buffer buffer, const Envelope &envelope, transport::Scattered *absorber = nullptr);
   /// Receives a message that a probe has taken. Null stands for one from HPCM_PROC_NULL.
   Receive(Buffer buffer, Ref<Group> group, std::unique_ptr<Arrival> arrival);
 
@@ -71,6 +96,7 @@ public:
 
   Pattern pattern;
   Receive *next = nullptr;
+  bool absorbed = false;
   const Channel channel = Channel::Program;
   const Call origin = Call::current();
 
@@ -79,7 +105,9 @@ private:
 
   Buffer buffer;
   Ref<Group> group;
-  /// Where the data lands when it cannot go straight into the buffer.
+  transport::Scattered *absorber = nullptr;
+  std::optional<Pieces> pieces;
+  /// Where data for a device lands first.
   Bytes landing;
 };
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 
 namespace hpcm::transport {
@@ -20,8 +21,12 @@ enum class Kind : std::uint32_t {
   Long,
   /// An offer that only a receive may fetch.
   Synchronous,
-  /// Gives credit back. It has no place in the sequence.
+  /// Gives credit back. This and the rest are notes, which have no place in the sequence.
   Credit,
+  /// Asks for a message to be dropped; one of the next two is the answer.
+  Recall,
+  Recalled,
+  TooLate,
 };
 
 /// With 16 bytes here, an 8-byte message fits one cache line of a shared-memory queue.
@@ -42,6 +47,41 @@ struct Payload {
   std::size_t size = 0;
   const void *data = nullptr;
   Offer *offer = nullptr;
+};
+
+/// Data with gaps, which is copied a piece at a time. Offsets count the data alone.
+class Scattered {
+public:
+  /// Needed only for data that is sent.
+  virtual void pack(std::size_t offset, void *to, std::size_t size) noexcept {}
+  virtual void unpack(std::size_t offset, const void *from, std::size_t size) noexcept = 0;
+  virtual std::size_t size() const noexcept = 0;
+
+protected:
+  ~Scattered() = default;
+};
+
+/// Where a message comes from or goes to: `scattered`, or if that is null, `block`.
+struct Data {
+  Data(const void *block, std::size_t size) : size(size), block(const_cast<void *>(block)) {}
+  explicit Data(Scattered &scattered) : size(scattered.size()), scattered(&scattered) {}
+
+  void pack(std::size_t offset, void *to, std::size_t length) const {
+    if (scattered)
+      scattered->pack(offset, to, length);
+    else if (length != 0)
+      std::memcpy(to, static_cast<const std::byte *>(block) + offset, length);
+  }
+  void unpack(std::size_t offset, const void *from, std::size_t length) const {
+    if (scattered)
+      scattered->unpack(offset, from, length);
+    else if (length != 0)
+      std::memcpy(static_cast<std::byte *>(block) + offset, from, length);
+  }
+
+  std::size_t size;
+  void *block = nullptr;
+  Scattered *scattered = nullptr;
 };
 
 enum class Protocol {

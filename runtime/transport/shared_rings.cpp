@@ -17,9 +17,11 @@ namespace {
 constexpr std::size_t cacheLine = 64;
 /// Processors fetch lines in pairs, so what different ranks write is kept this far apart.
 constexpr std::size_t apart = 2 * cacheLine;
-constexpr std::size_t longestMessage = 1024;
-constexpr std::uint32_t slotsInRing = 64;
-constexpr std::size_t copiesInRing = 8;
+constexpr std::uint32_t slotsInRing = 256;
+constexpr std::uint32_t bytesInRing = 128 * 1024;
+constexpr std::size_t longestMessage = bytesInRing / 4;
+constexpr std::size_t longestPiece = 16 * 1024;
+constexpr std::size_t handoversInRing = 64;
 /// Bounds both the memory and the cost of polling. A 3D stencil has 26 neighbours.
 constexpr std::size_t ringsInInbox = 32;
 
@@ -30,23 +32,42 @@ void *mapShared(int descriptor, std::size_t size) {
   return memory == MAP_FAILED ? nullptr : memory;
 }
 
+/// Where a block of `size` bytes starts, if the last ended at `end`. None straddles the ring's end.
+std::uint32_t blockAfter(std::uint32_t end, std::size_t size) {
+  const std::uint32_t start = (end + apart - 1) & ~static_cast<std::uint32_t>(apart - 1);
+  const std::uint32_t rest = bytesInRing - start % bytesInRing;
+  return size <= rest ? start : start + rest;
+}
+
 } // namespace
 
 // All of these start as the zeros of a new file.
-struct alignas(apart) SharedRings::Slot {
-  /// One more than the message's position in its ring's stream. Written last.
+struct alignas(cacheLine) SharedRings::Slot {
+  enum class Form : std::uint8_t {
+    /// A message whose data is in the slot.
+    Short,
+    /// A message whose data is the ring's next block.
+    Long,
+    Offer,
+    /// Part of an offer's data, in the ring's next block. The slot holds its offset.
+    Piece,
+  };
+
+  /// One more than the slot's position in its ring's stream. Written last.
   std::atomic<std::uint32_t> stamp;
   std::uint16_t size;
-  /// For an offer, one more than the index of its copy; otherwise 0.
-  std::uint16_t copy;
+  Form form;
+  std::uint8_t handover;
   Header header;
-  std::array<std::byte, longestMessage> data;
+  std::array<std::byte, 40> data;
 };
 
 struct SharedRings::Ring {
-  alignas(apart) std::atomic<std::uint32_t> read;
-  std::array<Slot, slotsInRing> slots;
-  std::array<JointCopy, copiesInRing> copies;
+  alignas(apart) std::atomic<std::uint32_t> slotsRead;
+  std::atomic<std::uint32_t> bytesRead;
+  alignas(apart) std::array<Slot, slotsInRing> slots;
+  std::array<Handover, handoversInRing> handovers;
+  std::array<std::byte, bytesInRing> bytes;
 };
 
 struct SharedRings::Inbox {
@@ -55,8 +76,8 @@ struct SharedRings::Inbox {
   std::array<Ring, ringsInInbox> rings;
 };
 
-SharedRings::SharedRings(int ranks, Listener &listener)
-    : listener(listener), positions(ringsInInbox), outlets(ranks) {
+SharedRings::SharedRings(int ranks, Listener &listener, PieceListener &pieces)
+    : listener(listener), pieces(pieces), positions(ringsInInbox), outlets(ranks) {
   if (getrandom(&own.token, sizeof own.token, 0) != sizeof own.token)
     return;
   own.descriptor = memfd_create(fileName(own.token).c_str(), MFD_CLOEXEC);
@@ -64,7 +85,7 @@ SharedRings::SharedRings(int ranks, Listener &listener)
     inbox = static_cast<Inbox *>(mapShared(own.descriptor, sizeof(Inbox)));
   own.process = inbox ? getpid() : 0;
   own.mapping = reinterpret_cast<std::uintptr_t>(inbox);
-  own.mayCopy = JointCopy::isAvailable() ? 1 : 0;
+  
 }
 
 SharedRings::~SharedRings() {
@@ -102,72 +123,109 @@ void SharedRings::connect(Outlet &outlet) {
     return;
   if (const std::uint32_t index = outlet.inbox->ringsClaimed++; index < ringsInInbox)
     outlet.ring = &outlet.inbox->rings[index];
-  outlet.mayCopy = address.mayCopy != 0 && JointCopy::isPermitted(address.process, address.mapping);
+  std::byte probe{};
+  outlet.readable = readProcess(address.process, address.mapping, &probe, 1);
 }
 
-SharedRings::Slot *SharedRings::vacantSlot(Outlet &outlet) {
+bool SharedRings::hasRoom(Outlet &outlet, std::size_t size) {
   if (!outlet.ring)
-    return nullptr;
-  if (outlet.written - outlet.read == slotsInRing)
-    outlet.read = outlet.ring->read.load(std::memory_order_acquire);
-  if (outlet.written - outlet.read == slotsInRing)
-    return nullptr;
-  return &outlet.ring->slots[outlet.written % slotsInRing];
+    return false;
+  const std::uint32_t end =
+      size == 0 ? outlet.written.bytes : blockAfter(outlet.written.bytes, size) + size;
+  const auto fits = [&] {
+    return outlet.written.slots - outlet.read.slots < slotsInRing &&
+           end - outlet.read.bytes <= bytesInRing;
+  };
+  if (fits())
+    return true;
+  outlet.read = {outlet.ring->slotsRead.load(std::memory_order_acquire),
+                 outlet.ring->bytesRead.load(std::memory_order_acquire)};
+  return fits();
 }
 
-bool SharedRings::send(int peer, const Header &header, const void *data, std::size_t size) {
-  if (size > longestMessage)
-    return false;
-  Outlet &outlet = outletTo(peer);
-  Slot *vacant = vacantSlot(outlet);
-  if (!vacant)
-    return false;
+SharedRings::Slot &SharedRings::nextSlot(const Outlet &outlet) {
+  return outlet.ring->slots[outlet.written.slots % slotsInRing];
+}
 
-  Slot &slot = *vacant;
-  // The reader polls the first line, so its parts are written together, after the rest.
-  const std::size_t inFirstLine = std::min(size, cacheLine - offsetof(Slot, data));
-  if (size > inFirstLine)
-    std::memcpy(slot.data.data() + inFirstLine, static_cast<const std::byte *>(data) + inFirstLine,
-                size - inFirstLine);
-  if (size != 0)
-    std::memcpy(slot.data.data(), data, inFirstLine);
-  slot.size = static_cast<std::uint16_t>(size);
-  slot.copy = 0;
+std::byte *SharedRings::takeBytes(Outlet &outlet, std::size_t size) {
+  const std::uint32_t start = blockAfter(outlet.written.bytes, size);
+  outlet.written.bytes = start + size;
+  return &outlet.ring->bytes[start % bytesInRing];
+}
+
+void SharedRings::publish(Outlet &outlet) {
+  receivedLastTime = false;
+  Slot &slot = nextSlot(outlet);
+  slot.stamp.store(++outlet.written.slots, std::memory_order_release);
+}
+
+bool SharedRings::send(int peer, const Header &header, const Data &data) {
+  const bool isShort = data.size <= sizeof Slot::data;
+  Outlet &outlet = outletTo(peer);
+  if (data.size > longestMessage || !hasRoom(outlet, isShort ? 0 : data.size))
+    return false;
+  // The reader polls the slot, so its parts are written together, after the rest.
+  Slot &slot = nextSlot(outlet);
+  data.pack(0, isShort ? slot.data.data() : takeBytes(outlet, data.size), data.size);
+  slot.size = static_cast<std::uint16_t>(data.size);
+  slot.form = isShort ? Slot::Form::Short : Slot::Form::Long;
   slot.header = header;
-  slot.stamp.store(++outlet.written, std::memory_order_release);
+  publish(outlet);
   return true;
 }
 
-JointCopy *SharedRings::offer(int peer, const Header &header, const void *data, std::size_t size) {
-  if (size < JointCopy::shortestMessage)
-    return nullptr;
+Handover *SharedRings::offer(int peer, const Header &header, const Data &data) {
   Outlet &outlet = outletTo(peer);
-  Slot *slot = outlet.mayCopy ? vacantSlot(outlet) : nullptr;
-  for (std::uint16_t index = 0; slot && index < copiesInRing; ++index) {
-    JointCopy &copy = outlet.ring->copies[index];
-    if (!copy.offer(header.sender, outlet.address.process, data, size))
+  if (!hasRoom(outlet, 0))
+    return nullptr;
+  for (std::size_t index = 0; index < handoversInRing; ++index) {
+    Handover &handover = outlet.ring->handovers[index];
+    if (!handover.offer(header.sender, data.block, data.size))
       continue;
-    slot->copy = index + 1;
-    slot->header = header;
-    slot->stamp.store(++outlet.written, std::memory_order_release);
-    return &copy;
+    Slot &slot = nextSlot(outlet);
+    slot.form = Slot::Form::Offer;
+    slot.handover = static_cast<std::uint8_t>(index);
+    slot.header = header;
+    publish(outlet);
+    return &handover;
   }
   return nullptr;
 }
 
-JointCopy *SharedRings::copyBehind(Offer *offer) const {
+bool SharedRings::hasRoomForPiece(int peer) { return hasRoom(outlets[peer], longestPiece); }
+
+std::size_t SharedRings::sendPiece(int peer, Handover &handover, const Data &data) {
+  // The receiver starts when the first piece is in, so a shorter message has shorter ones.
+  const Handover::Claim piece =
+      handover.claim(data.size > 8 * longestPiece ? longestPiece : longestPiece / 2);
+  if (piece.size == 0)
+    return 0;
+  Outlet &outlet = outlets[peer];
+  data.pack(piece.offset, takeBytes(outlet, piece.size), piece.size);
+  Slot &slot = nextSlot(outlet);
+  slot.size = static_cast<std::uint16_t>(piece.size);
+  slot.form = Slot::Form::Piece;
+  slot.handover = static_cast<std::uint8_t>(&handover - outlet.ring->handovers.data());
+  std::memcpy(slot.data.data(), &piece.offset, sizeof piece.offset);
+  publish(outlet);
+  return piece.size;
+}
+
+Handover *SharedRings::handoverBehind(Offer *offer) const {
   const bool ours = inbox && reinterpret_cast<std::uintptr_t>(offer) - own.mapping < sizeof(Inbox);
-  return ours ? reinterpret_cast<JointCopy *>(offer) : nullptr;
+  return ours ? reinterpret_cast<Handover *>(offer) : nullptr;
+}
+
+int SharedRings::readableProcess(int peer) {
+  const Outlet &outlet = outletTo(peer);
+  return outlet.readable ? outlet.address.process : 0;
 }
 
 bool SharedRings::mustWake(int peer) {
   Inbox *theirs = outletTo(peer).inbox;
-  if (!theirs)
-    return true;
-  // Pairs with the fence in prepareToSleep: either we see the flag, or the peer sees our message.
-  std::atomic_thread_fence(std::memory_order_seq_cst);
-  std::atomic<bool> &asleep = theirs->asleep;
-  return asleep.load(std::memory_order_relaxed) && asleep.exchange(false);
+  // A fence here would halve the message rate: prepareToSleep makes up for its absence.
+  return !theirs ||
+         (theirs->asleep.load(std::memory_order_relaxed) && theirs->asleep.exchange(false));
 }
 
 std::size_t SharedRings::ringsInUse() const {
@@ -175,36 +233,83 @@ std::size_t SharedRings::ringsInUse() const {
 }
 
 const SharedRings::Slot *SharedRings::waitingIn(std::size_t ring) const {
-  const Slot &slot = inbox->rings[ring].slots[positions[ring] % slotsInRing];
-  return slot.stamp.load(std::memory_order_acquire) == positions[ring] + 1 ? &slot : nullptr;
+  const std::uint32_t position = positions[ring].slots;
+  const Slot &slot = inbox->rings[ring].slots[position % slotsInRing];
+  return slot.stamp.load(std::memory_order_acquire) == position + 1 ? &slot : nullptr;
+}
+
+void SharedRings::consume(std::size_t index, const Slot &slot) {
+  Ring &ring = inbox->rings[index];
+  Position &position = positions[index];
+  const auto nextBlock = [&] {
+    const std::uint32_t start = blockAfter(position.bytes, slot.size);
+    position.bytes = start + slot.size;
+    return &ring.bytes[start % bytesInRing];
+  };
+  switch (slot.form) {
+  case Slot::Form::Short:
+    listener.arrived(slot.header, {slot.size, slot.data.data()});
+    break;
+  case Slot::Form::Long:
+    listener.arrived(slot.header, {slot.size, nextBlock()});
+    break;
+  case Slot::Form::Offer: {
+    Handover &handover = ring.handovers[slot.handover];
+    listener.arrived(slot.header, {handover.size(), nullptr, reinterpret_cast<Offer *>(&handover)});
+    break;
+  }
+  case Slot::Form::Piece: {
+    Handover::Claim place{0, slot.size};
+    std::memcpy(&place.offset, slot.data.data(), sizeof place.offset);
+    pieces.pieceArrived(ring.handovers[slot.handover], place, nextBlock());
+    break;
+  }
+  }
+  ring.bytesRead.store(position.bytes, std::memory_order_release);
+  ring.slotsRead.store(++position.slots, std::memory_order_release);
 }
 
 bool SharedRings::progress() {
-  if (std::exchange(sleeping, false))
-    inbox->asleep = false;
+  // At first one from each: a look at the slot after it would miss the cache before the caller can
+  // reply. A caller that comes straight back is probably taking in a burst.
+  const int most = receivedLastTime ? 16 : 1;
   bool received = false;
-  // One from each: a look at the slot after it would miss the cache before the caller can reply.
   for (std::size_t ring = 0, count = ringsInUse(); ring < count; ++ring) {
-    if (const Slot *slot = waitingIn(ring)) {
-      Payload payload{slot->size, slot->data.data()};
-      if (slot->copy != 0) {
-        JointCopy &copy = inbox->rings[ring].copies[slot->copy - 1];
-        payload = {copy.length(), nullptr, reinterpret_cast<Offer *>(&copy)};
-      }
-      listener.arrived(slot->header, payload);
-      inbox->rings[ring].read.store(++positions[ring], std::memory_order_release);
+    for (int taken = 0; taken < most; ++taken) {
+      const Slot *slot = waitingIn(ring);
+      if (!slot)
+        break;
+      // Between pieces this rank has its own to send.
+      const bool isPiece = slot->form == Slot::Form::Piece;
+      consume(ring, *slot);
       received = true;
+      if (isPiece)
+        break;
     }
   }
+  receivedLastTime = received;
+  if (received && std::exchange(askedToBeWoken, false))
+    inbox->asleep = false;
   return received;
+}
+
+void SharedRings::linger() const {
+  constexpr std::size_t mostLooks = 128;
+  const std::size_t count = ringsInUse();
+  for (std::size_t looks = 0; count != 0 && looks < mostLooks; looks += count)
+    for (std::size_t ring = 0; ring < count; ++ring)
+      if (waitingIn(ring))
+        return;
 }
 
 bool SharedRings::prepareToSleep() {
   if (!inbox)
     return true;
-  sleeping = true;
-  inbox->asleep = true;
-  std::atomic_thread_fence(std::memory_order_seq_cst);
+  // A sender that has just missed the flag may have a message that is not yet visible here. It is
+  // after the caller's next round; and if it were not, no sleep lasts more than some milliseconds.
+  askedToBeWoken = true;
+  if (!inbox->asleep.exchange(true))
+    return false;
   for (std::size_t ring = 0, count = ringsInUse(); ring < count; ++ring)
     if (waitingIn(ring))
       return false;

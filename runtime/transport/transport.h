@@ -2,7 +2,7 @@
 #ifndef HPCM_TRANSPORT_TRANSPORT_H
 #define HPCM_TRANSPORT_TRANSPORT_H
 
-#include "transport/shared_rings.h"
+#include "transport/local_transfers.h"
 #include "transport/ucx_worker.h"
 
 namespace hpcm::transport {
@@ -18,35 +18,34 @@ public:
   /// A connection is made when it is first used.
   void setPeer(int peer, const std::string &address, bool onThisHost);
 
-  /// `header` and `data` must last until the completion.
-  void send(int peer, const Header &header, const void *data, std::size_t size, Protocol protocol,
+  /// `header` and what `data` points to must last until the completion.
+  void send(int peer, const Header &header, const Data &data, Protocol protocol,
             Completion &completion);
-  /// `size` is the whole size of the offer.
-  void fetch(Offer *offer, void *destination, std::size_t size, Completion &completion);
+  /// Sends eagerly if that needs no waiting; otherwise returns false.
+  bool sendAtOnce(int peer, const Header &header, const Data &data) {
+    return local.sendAtOnce(peer, header, data);
+  }
+  /// `destination` has the whole size of the offer.
+  void fetch(Offer *offer, const Data &destination, Completion &completion);
   void decline(Offer *offer);
+  /// Whether the offer's pieces will come through memory, at offsets and addresses that are
+  /// multiples of 128.
+  bool isLocal(Offer *offer) const { return local.owns(offer); }
 
   /// Runs listeners and completions. Returns whether anything happened. Every rank must have
   /// stopped calling this before any destroys its transport.
   bool progress();
+  /// Spins for a moment, or until a message from this host has come. Such a message is seen
+  /// sooner so than between rounds of progress().
+  void linger() const { local.linger(); }
   /// Returns a descriptor that becomes readable when there is work, or -1 if there already is.
   int prepareToSleep();
 
 private:
-  struct Copying {
-    JointCopy *copy;
-    JointCopy::Side side;
-    int peer;
-    Completion *completion;
-  };
-
-  void wake(int peer);
-  bool advanceCopies();
-
   UcxWorker ucx;
-  SharedRings rings;
-  std::vector<Copying> copying;
+  LocalTransfers local;
   bool useRings;
-  bool ucxIsDue = false;
+  int turnsMissed = 0;
 };
 
 } // namespace hpcm::transport

@@ -1,6 +1,6 @@
 #include "transport/ucx_worker.h"
 
-#include "transport/joint_copy.h"
+#include "transport/handover.h"
 #include "transport/loss.h"
 
 #include <ucp/api/ucp.h>
@@ -8,6 +8,7 @@
 #include <ucs/debug/debug.h>
 #include <ucs/debug/log_def.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -15,6 +16,7 @@
 #include <stdexcept>
 #include <sys/prctl.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 namespace hpcm::transport {
 namespace {
@@ -75,12 +77,45 @@ ucs_status_t onArrival(void *listener, const void *headerBytes, size_t, void *da
   return offered ? UCS_INPROGRESS : UCS_OK;
 }
 
-void describeTransfer(ucp_request_param_t &parameters, Completion &completion) {
-  parameters.op_attr_mask =
-      UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
-  parameters.user_data = &completion;
-  parameters.memory_type = UCS_MEMORY_TYPE_HOST;
+/// A buffer of this type is a Scattered, which is also the state of each transfer.
+ucp_datatype_t createScatteredType() {
+  ucp_generic_dt_ops_t ops{};
+  ops.start_pack = [](void *, const void *buffer, size_t) { return const_cast<void *>(buffer); };
+  ops.start_unpack = [](void *, void *buffer, size_t) { return buffer; };
+  ops.packed_size = [](void *state) { return static_cast<Scattered *>(state)->size(); };
+  ops.pack = [](void *state, size_t offset, void *to, size_t room) {
+    auto &data = *static_cast<Scattered *>(state);
+    const size_t size = std::min(room, data.size() - offset);
+    data.pack(offset, to, size);
+    return size;
+  };
+  ops.unpack = [](void *state, size_t offset, const void *from, size_t size) {
+    static_cast<Scattered *>(state)->unpack(offset, from, size);
+    return UCS_OK;
+  };
+  ops.finish = [](void *) {};
+  ucp_datatype_t type = 0;
+  require(ucp_dt_create_generic(&ops, nullptr, &type), "create a datatype");
+  return type;
 }
+
+/// The arguments that sending and fetching share.
+struct Transfer {
+  Transfer(const Data &data, ucp_datatype_t scatteredType, Completion &completion)
+      : buffer(data.scattered ? data.scattered : data.block),
+        count(data.scattered ? 1 : data.size) {
+    parameters.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                              UCP_OP_ATTR_FIELD_MEMORY_TYPE |
+                              (data.scattered ? UCP_OP_ATTR_FIELD_DATATYPE : 0);
+    parameters.datatype = scatteredType;
+    parameters.user_data = &completion;
+    parameters.memory_type = UCS_MEMORY_TYPE_HOST;
+  }
+
+  void *buffer;
+  size_t count;
+  ucp_request_param_t parameters{};
+};
 
 /// UCX runs no callback for a transfer that ends at once.
 void completeIfImmediate(ucs_status_ptr_t result, Completion &completion) {
@@ -98,7 +133,7 @@ std::string transportsWithinHost(int ranks) {
   struct statvfs shm{};
   const bool roomy = statvfs("/dev/shm", &shm) == 0 && (shm.f_flag & ST_RDONLY) == 0 &&
                      shm.f_bavail * shm.f_frsize >= ranks * roomForRank;
-  if (JointCopy::isAvailable())
+  if (char byte = 0; readProcess(getpid(), reinterpret_cast<std::uintptr_t>(&shm), &byte, 1))
     return roomy ? "sm" : "sysv,cma";
   return roomy ? "posix,sysv" : "sysv";
 }
@@ -115,6 +150,12 @@ ucp_context_h createContext(const Settings &settings) {
     require(ucp_config_modify(config, "NET_DEVICES", settings.tcpOnly ? "lo" : "all"),
             "set devices");
 
+  // With UCX's 8 KiB, an eager message takes many system calls, and is then put together again.
+  if ((settings.tcpOnly || !settings.oneHost) && !std::getenv("UCX_TCP_TX_SEG_SIZE") &&
+      !std::getenv("UCX_TCP_RX_SEG_SIZE"))
+    for (const char *name : {"TX_SEG_SIZE", "RX_SEG_SIZE"})
+      require(ucp_config_modify(config, name, "68K"), "set the size of TCP segments");
+
   ucp_params_t parameters{};
   parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
   parameters.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
@@ -127,7 +168,7 @@ ucp_context_h createContext(const Settings &settings) {
 } // namespace
 
 UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
-    : context(createContext(settings)), addresses(settings.ranks), endpoints(settings.ranks) {
+    : context(createContext(settings)), scatteredType(createScatteredType()), addresses(settings.ranks), endpoints(settings.ranks) {
   ucs_log_push_handler(onLog);
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
@@ -154,6 +195,7 @@ UcxWorker::~UcxWorker() {
   // Peers close their ends at the same time, which UCX would report.
   setLogLevel("fatal");
   ucp_worker_destroy(worker);
+  ucp_dt_destroy(scatteredType);
   ucp_cleanup(context);
 }
 
@@ -177,24 +219,21 @@ ucp_ep *UcxWorker::endpoint(int peer) {
   return endpoints[peer];
 }
 
-void UcxWorker::send(int peer, const Header &header, const void *data, size_t size,
-                     Protocol protocol, Completion &completion) {
-  ucp_request_param_t parameters;
-  describeTransfer(parameters, completion);
+void UcxWorker::send(int peer, const Header &header, const Data &data, Protocol protocol,
+                     Completion &completion) {
+  auto [buffer, count, parameters] = Transfer(data, scatteredType, completion);
   parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
   parameters.flags = protocol == Protocol::Eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
   parameters.cb.send = onSent;
-  completeIfImmediate(
-      ucp_am_send_nbx(endpoint(peer), messageId, &header, sizeof header, data, size, &parameters),
-      completion);
+  completeIfImmediate(ucp_am_send_nbx(endpoint(peer), messageId, &header, sizeof header, buffer,
+                                      count, &parameters),
+                      completion);
 }
 
-void UcxWorker::fetch(Offer *offer, void *destination, size_t size, Completion &completion) {
-  ucp_request_param_t parameters;
-  describeTransfer(parameters, completion);
+void UcxWorker::fetch(Offer *offer, const Data &destination, Completion &completion) {
+  auto [buffer, count, parameters] = Transfer(destination, scatteredType, completion);
   parameters.cb.recv_am = onFetched;
-  completeIfImmediate(ucp_am_recv_data_nbx(worker, offer, destination, size, &parameters),
-                      completion);
+  completeIfImmediate(ucp_am_recv_data_nbx(worker, offer, buffer, count, &parameters), completion);
 }
 
 void UcxWorker::decline(Offer *offer) { ucp_am_data_release(worker, offer); }

@@ -21,9 +21,9 @@ public:
   std::string address() const;
   void setPeer(int peer, std::string address) { addresses[peer] = std::move(address); }
 
-  void send(int peer, const Header &header, const void *data, std::size_t size, Protocol protocol,
+  void send(int peer, const Header &header, const Data &data, Protocol protocol,
             Completion &completion);
-  void fetch(Offer *offer, void *destination, std::size_t size, Completion &completion);
+  void fetch(Offer *offer, const Data &destination, Completion &completion);
   void decline(Offer *offer);
   /// Ends a peer's sleep.
   void wake(int peer);
@@ -37,6 +37,8 @@ private:
   ucp_context *context = nullptr;
   ucp_worker *worker = nullptr;
   int wakeDescriptor = -1;
+  /// The UCX datatype of a Scattered.
+  std::uint64_t scatteredType = 0;
   std::vector<std::string> addresses;
   std::vector<ucp_ep *> endpoints;
 };

@@ -30,8 +30,10 @@ const Operation *operationOf(HPCM_Request handle) {
 }
 
 bool isActive(HPCM_Request handle) { return operationOf(handle) != nullptr; }
-bool isPending(HPCM_Request handle) { return isActive(handle) && !operationOf(handle)->done(); }
-bool isDone(HPCM_Request handle) { return isActive(handle) && operationOf(handle)->done(); }
+bool isPending(HPCM_Request handle) {
+  return handle != HPCM_REQUEST_NULL && handle != alreadySent && requests[handle].pending();
+}
+bool isDone(HPCM_Request handle) { return isActive(handle) && !isPending(handle); }
 
 void reportEmpty(HPCM_Status *status) {
   if (status != HPCM_STATUS_IGNORE)
@@ -52,14 +54,21 @@ public:
 
   /// Ends a request that is not pending, and returns its error class.
   int retire(HPCM_Request &handle, HPCM_Status *status) {
+    if (handle == alreadySent) {
+      report(emptyStatus, status);
+      handle = HPCM_REQUEST_NULL;
+      return HPCM_SUCCESS;
+    }
     const Operation *operation = operationOf(handle);
     if (!operation) {
       reportEmpty(status);
       return HPCM_SUCCESS;
     }
     Request &request = requests[handle];
-    request.query();
-    request.release();
+    if (request.generalized) {
+      request.query();
+      request.release();
+    }
     report(operation->status, status);
     const int errorClass = operation->error ? operation->error->errorClass : HPCM_SUCCESS;
     if (operation->error && !error) {
@@ -108,7 +117,7 @@ int completeAll(const char *function, Patient patient, int count, HPCM_Request *
     const auto handles = array(first, count, "the array of requests");
     auto pending = handles.begin();
     required(flag, "flag") = reach(patient, [&] {
-      pending = std::find_if(pending, handles.end(), isPending);
+      pending = std::find_if(pending, handles.end(), [](auto each) { return isPending(each); });
       return pending == handles.end();
     });
     for (int index = 0; *flag && index < count; ++index)
@@ -251,7 +260,9 @@ int HPCM_Request_get_status(HPCM_Request request, int *flag, HPCM_Status *status
 int HPCM_Request_free(HPCM_Request *request) {
   return call(__func__, [&] {
     Request &freed = requests[required(request, "request")];
-    if (!freed.generalized) {
+    if (*request == alreadySent) {
+      *request = HPCM_REQUEST_NULL;
+    } else if (!freed.generalized) {
       abandon(freed);
       requests.remove(*request);
     } else if (freed.pending()) {

@@ -28,10 +28,11 @@ Buffer bufferFor(const Envelope &envelope, const Arguments &arguments) {
 int send(const char *function, const Arguments &arguments, SendMode mode) {
   return call(function, arguments.comm, [&] {
     const Envelope envelope = arguments.envelope(Direction::Send);
+    const Buffer data = bufferFor(envelope, arguments);
     if (mode == SendMode::Buffered)
-      sendBuffered(bufferFor(envelope, arguments), envelope);
-    else
-      wait(Send(bufferFor(envelope, arguments), envelope, mode));
+      sendBuffered(data, envelope);
+    else if (mode != SendMode::Standard || !sendAtOnce(data, envelope))
+      wait(Send(data, envelope, mode));
   });
 }
 
@@ -44,6 +45,10 @@ int makeRequest(const char *function, const Arguments &arguments, std::optional<
     required(handle, "request");
     const Envelope envelope = arguments.envelope(mode ? Direction::Send : Direction::Receive);
     Transfer transfer{bufferFor(envelope, arguments), envelope.peer, envelope.tag, mode};
+    if (mode == SendMode::Standard && start == Start::Now && sendAtOnce(transfer.buffer, envelope)) {
+      *handle = alreadySent;
+      return;
+    }
     Ref<Request> request(new Request(communicators[arguments.comm]));
     if (start == Start::Now)
       request->start(transfer);

@@ -5,8 +5,30 @@
 
 namespace hpcm::comm {
 
-/// Dissemination: after round k, a rank has heard from the 2^k ranks before it.
-Task barrier(Team team) {
+namespace {
+
+/// Each rank needs just one turn on its core.
+Task barrierThroughFirst(Team team) {
+  const Buffer nothing;
+  if (team.rank() != 0) {
+    Send send(nothing, team.with(0));
+    Receive receive(nothing, team.with(0));
+    co_await receive;
+    co_await send;
+    co_return;
+  }
+  for (int peer = 1; peer < team.size(); ++peer) {
+    Receive receive(nothing, team.with(peer));
+    co_await receive;
+  }
+  for (int peer = 1; peer < team.size(); ++peer) {
+    Send send(nothing, team.with(peer));
+    co_await send;
+  }
+}
+
+/// After round k, a rank has heard from the 2^k ranks before it.
+Task barrierByDissemination(Team team) {
   const Buffer nothing;
   for (int distance = 1; distance < team.size(); distance *= 2) {
     Send send(nothing, team.with(team.shifted(team.rank(), distance)));
@@ -14,6 +36,13 @@ Task barrier(Team team) {
     co_await receive;
     co_await send;
   }
+}
+
+} // namespace
+
+Task barrier(Team team) {
+  const auto algorithm = team.takesTurns() ? barrierThroughFirst : barrierByDissemination;
+  return algorithm(std::move(team));
 }
 
 Task broadcast(Team team, Buffer data, int root) {

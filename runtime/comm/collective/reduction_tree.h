@@ -49,11 +49,20 @@ public:
   /// Combines `other` with as many elements, from `first` on; the rest lose their value. `other`
   /// may be overwritten.
   void add(const Buffer &other, bool otherIsLower, std::size_t first = 0) {
+    if (other.count() == target->count()) {
+      reduction.apply(otherIsLower ? other : *current, otherIsLower ? *current : other, *target);
+      current = target;
+      return;
+    }
     const Buffer mine = current->slice(first, other.count());
     reduction.apply(otherIsLower ? other : mine, otherIsLower ? mine : other,
                     target->slice(first, other.count()));
     current = target;
   }
+
+  /// Receives `incoming` from `peer`, and adds it likewise. Where the message comes in pieces, each
+  /// is added as it arrives, and `incoming` is never written.
+  Task receiveAndAdd(const Team &team, int peer, Buffer incoming, std::size_t first = 0);
 
 private:
   const Reduction &reduction;

@@ -1,6 +1,7 @@
 #ifndef HPCM_COMM_COLLECTIVE_TEAM_H
 #define HPCM_COMM_COLLECTIVE_TEAM_H
 
+#include "comm/process.h"
 #include "comm/task.h"
 #include "comm/transfer.h"
 
@@ -21,6 +22,12 @@ public:
   int size() const { return comm->size(); }
   /// The rank `distance` places on, around the ring. `distance` is above `-size()`.
   int shifted(int from, int distance) const { return (from + distance + size()) % size(); }
+  /// Whether the ranks take turns on their cores, so that a turn costs more than many messages.
+  /// Every rank has the same answer.
+  bool takesTurns() const {
+    const bootstrap::Place &place = process().job.place;
+    return place.crowded && place.localSize == place.size && size() > 2;
+  }
   Envelope with(int peer) const { return {*comm, peer, tag, channel}; }
 
 private:

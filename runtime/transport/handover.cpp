@@ -1,0 +1,38 @@
+#include "transport/handover.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <sys/uio.h>
+
+namespace hpcm::transport {
+
+bool Handover::offer(int senderRank, const void *block, std::size_t size) {
+  if (users.load(std::memory_order_acquire) != 0)
+    return false;
+  // The slot that carries the offer publishes all of these.
+  users.store(2, std::memory_order_relaxed);
+  sender = senderRank;
+  length = size;
+  source = reinterpret_cast<std::uintptr_t>(block);
+  answer.store(Answer::None, std::memory_order_relaxed);
+  claimed.store(0, std::memory_order_relaxed);
+  pulled.store(0, std::memory_order_relaxed);
+  return true;
+}
+
+Handover::Claim Handover::claim(std::size_t most) {
+  const std::size_t offset = std::min(claimed.fetch_add(most), length);
+  return {offset, std::min(most, length - offset)};
+}
+
+bool readProcess(int process, std::uintptr_t from, void *to, std::size_t size) {
+  const iovec local{to, size};
+  const iovec remote{reinterpret_cast<void *>(from), size};
+  const ssize_t moved = process_vm_readv(process, &local, 1, &remote, 1, 0);
+  // A copy stops short where a buffer runs into unmapped memory.
+  if (moved >= 0 && moved != static_cast<ssize_t>(size))
+    errno = EFAULT;
+  return moved == static_cast<ssize_t>(size);
+}
+
+} // namespace hpcm::transport

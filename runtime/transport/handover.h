@@ -1,0 +1,61 @@
+// What two ranks of one host share about a long message. The sender passes it through their ring in
+// pieces, so that both copy at once. If the sender is busy elsewhere, the receiver reads it out of
+// the sender's memory.
+#ifndef HPCM_TRANSPORT_HANDOVER_H
+#define HPCM_TRANSPORT_HANDOVER_H
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace hpcm::transport {
+
+/// Lives in memory that both ranks map, and starts as zeros.
+class alignas(128) Handover {
+public:
+  /// Bytes of the message that one side has taken on.
+  struct Claim {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
+
+  /// The sender's first step. Returns false if the last message is still using this. `block` is
+  /// null if the data has gaps.
+  bool offer(int senderRank, const void *block, std::size_t size);
+  /// One of these is the receiver's first step.
+  void accept() { answer.store(Answer::Accepted, std::memory_order_release); }
+  void decline() { answer.store(Answer::Declined, std::memory_order_release); }
+  /// Takes on up to `most` of the bytes that neither side has yet.
+  Claim claim(std::size_t most);
+  /// The receiver has read that much out of the sender.
+  void notePulled(std::size_t size) { pulled += size; }
+  /// Each side's last step.
+  void leave() { --users; }
+
+  bool isAccepted() const { return answer.load(std::memory_order_acquire) == Answer::Accepted; }
+  bool isDeclined() const { return answer.load(std::memory_order_acquire) == Answer::Declined; }
+  bool hasUnclaimed() const { return claimed.load(std::memory_order_relaxed) < length; }
+  std::size_t bytesPulled() const { return pulled; }
+  std::size_t size() const { return length; }
+  int senderRank() const { return sender; }
+  /// An address of the sender's, or 0.
+  std::uintptr_t block() const { return source; }
+
+private:
+  enum class Answer { None, Accepted, Declined };
+
+  std::atomic<int> users;
+  int sender;
+  std::size_t length;
+  std::uintptr_t source;
+  std::atomic<Answer> answer;
+  std::atomic<std::size_t> claimed;
+  std::atomic<std::size_t> pulled;
+};
+
+/// Copies from another process. Returns false with errno set, as where a container forbids it.
+bool readProcess(int process, std::uintptr_t from, void *to, std::size_t size);
+
+} // namespace hpcm::transport
+
+#endif

@@ -1,0 +1,136 @@
+#include "transport/local_transfers.h"
+
+#include "transport/loss.h"
+
+#include <algorithm>
+#include <cerrno>
+
+namespace hpcm::transport {
+namespace {
+
+/// Several times what a sender that is in the runtime takes over a piece.
+constexpr std::chrono::microseconds longestSilence(4);
+/// Large beside the cost of a system call, yet a sender that comes back soon takes over again.
+constexpr std::size_t longestPull = 256 * 1024;
+
+} // namespace
+
+bool LocalTransfers::sendAtOnce(int peer, const Header &header, const Data &data) {
+  if (!rings.send(peer, header, data))
+    return false;
+  wake(peer);
+  return true;
+}
+
+bool LocalTransfers::offer(int peer, const Header &header, const Data &data,
+                           Completion &completion) {
+  Handover *handover = rings.offer(peer, header, data);
+  if (!handover)
+    return false;
+  outgoing.push_back({handover, peer, data, &completion});
+  wake(peer);
+  return true;
+}
+
+void LocalTransfers::fetch(Offer *offer, const Data &destination, Completion &completion) {
+  Handover *handover = rings.handoverBehind(offer);
+  const int peer = handover->senderRank();
+  const bool gapless = handover->block() != 0 && !destination.scattered;
+  incoming.push_back(
+      {{handover, peer, destination, &completion}, gapless ? rings.readableProcess(peer) : 0});
+  handover->accept();
+  wake(peer);
+}
+
+void LocalTransfers::decline(Offer *offer) {
+  Handover &handover = *rings.handoverBehind(offer);
+  const int peer = handover.senderRank();
+  handover.decline();
+  handover.leave();
+  wake(peer);
+}
+
+void LocalTransfers::pieceArrived(Handover &handover, Handover::Claim place,
+                                  const void *bytes) noexcept {
+  Incoming &transfer = *std::ranges::find(incoming, &handover, &Transfer::handover);
+  transfer.data.unpack(place.offset, bytes, place.size);
+  transfer.throughRing += place.size;
+  // The sender is at work, even if it comes to its other messages later.
+  for (Incoming &each : incoming)
+    if (each.peer == transfer.peer)
+      each.silentSince = {};
+}
+
+bool LocalTransfers::canPush(const Transfer &transfer) {
+  return transfer.handover->isAccepted() && transfer.handover->hasUnclaimed() &&
+         rings.hasRoomForPiece(transfer.peer);
+}
+
+bool LocalTransfers::pull(Incoming &transfer, Clock::time_point &now) {
+  if (transfer.source == 0)
+    return false;
+  if (now == Clock::time_point())
+    now = Clock::now();
+  if (transfer.silentSince == Clock::time_point())
+    transfer.silentSince = now;
+  Handover &handover = *transfer.handover;
+  if (now - transfer.silentSince < longestSilence || !handover.hasUnclaimed())
+    return false;
+  const auto [offset, size] = handover.claim(longestPull);
+  if (!readProcess(transfer.source, handover.block() + offset,
+                   static_cast<std::byte *>(transfer.data.block) + offset, size))
+    lose("cannot copy a message from rank " + std::to_string(transfer.peer), std::strerror(errno));
+  transfer.pulled += size;
+  handover.notePulled(size);
+  return true;
+}
+
+bool LocalTransfers::advance() {
+  bool advanced = false;
+  // One piece a round for each peer, so that a rank that also receives keeps both streams going.
+  int served = -1;
+  for (Transfer &transfer : outgoing) {
+    if (transfer.peer == served || !canPush(transfer))
+      continue;
+    transfer.throughRing += rings.sendPiece(transfer.peer, *transfer.handover, transfer.data);
+    served = transfer.peer;
+    wake(transfer.peer);
+    advanced = true;
+  }
+  Clock::time_point now;
+  for (Incoming &transfer : incoming) {
+    advanced |= pull(transfer, now);
+    // It may be waiting for room in the ring, or for the end of a pull.
+    wake(transfer.peer);
+  }
+
+  const auto finish = [&](const Transfer &transfer, bool done) {
+    if (done) {
+      transfer.handover->leave();
+      transfer.completion->transferred();
+      advanced = true;
+    }
+    return done;
+  };
+  std::erase_if(outgoing, [&](const Transfer &each) { return finish(each, each.isDone()); });
+  std::erase_if(incoming, [&](const Incoming &each) {
+    return finish(each, each.throughRing + each.pulled == each.data.size);
+  });
+  return advanced;
+}
+
+bool LocalTransfers::prepareToSleep() {
+  const auto canGoOn = [&](const Transfer &each) { return each.isDone() || canPush(each); };
+  const auto canPull = [](const Incoming &each) {
+    return each.isDone() || (each.source != 0 && each.handover->hasUnclaimed());
+  };
+  return rings.prepareToSleep() && std::ranges::none_of(outgoing, canGoOn) &&
+         std::ranges::none_of(incoming, canPull);
+}
+
+void LocalTransfers::wake(int peer) {
+  if (rings.mustWake(peer))
+    ucx.wake(peer);
+}
+
+} // namespace hpcm::transport
