@@ -19,9 +19,16 @@ _ANY_ARGUMENTS = """\
 #define HPCM_ANY_ARGUMENTS
 #endif"""
 _CXX_BINDINGS = """\
-#if defined(HPCM_LEGACY_CXX_BINDINGS) && defined(__cplusplus)
+#if defined(HPCM_LEGACY_CXX_BINDINGS) && defined(__cplusplus) && !defined(HPCM_LEGACY_NAMESPACE)
+#define HPCM_LEGACY_NAMESPACE
 #include <hpcm/mpi-cxx.h>
 namespace MPI = HPCM;
+/* So that MPI::SEEK_SET parses. It is migrated to the C constant. */
+#undef SEEK_SET
+#undef SEEK_CUR
+#undef SEEK_END
+enum { SEEK_SET, SEEK_CUR, SEEK_END };
+namespace HPCM { using ::SEEK_SET; using ::SEEK_CUR; using ::SEEK_END; }
 #endif
 """
 
@@ -34,6 +41,8 @@ def generate(table: Table) -> dict[str, str]:
         for header in family.of_kind("header"):
             files[header.name] = f"#include <{header.value}>\n#include <{names}>\n"
     files["mpi.h"] += _CXX_BINDINGS
+    for name in ("mpi++.h", "mpicxx.h"):
+        files[name] += "#include <mpi.h>\n"
     return files
 
 

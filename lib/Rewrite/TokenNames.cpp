@@ -98,8 +98,16 @@ void renameName(size_t token, SourceFile &file, Sources &sources) {
   const api::Name *name = api::findLegacy(text);
   std::string replacement = name && name->isRenamed() ? name->replacement.str() : "";
 
-  if (sources.usesCxxBindings && namesMpiNamespace(tokens, token))
+  if (sources.usesCxxBindings && namesMpiNamespace(tokens, token)) {
+    // These are macros of the C library too, so no namespace can hold them.
+    if (token + 2 < tokens.size() &&
+        is_contained({"SEEK_SET", "SEEK_CUR", "SEEK_END"}, tokens[token + 2].text)) {
+      file.edit(tokens[token].begin, tokens[token + 2].begin, "HPCM_");
+      ++file.report.renamedTokens;
+      return;
+    }
     replacement = "HPCM";
+  }
 
   std::optional<MacroDefinition> macro = enclosingMacro(tokens, token);
   if (macro && token >= macro->body && !is_contained(macro->parameters, text)) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <map>
 
 namespace hpcm::comm {
 namespace {
@@ -12,6 +13,8 @@ std::string formatted(const char *format, va_list arguments) {
   std::vsnprintf(text.data(), text.size(), format, arguments);
   return text.data();
 }
+
+std::map<int, AddedError> addedErrors;
 
 } // namespace
 
@@ -31,7 +34,25 @@ void fail(int errorClass, const char *format, ...) {
   throw Error(errorClass, detail);
 }
 
+int &lastUsedErrorCode() {
+  static int code = HPCM_ERR_LASTCODE;
+  return code;
+}
+
+int addError(std::optional<int> errorClass) {
+  const int code = ++lastUsedErrorCode();
+  addedErrors.emplace(code, AddedError{errorClass.value_or(code)});
+  return code;
+}
+
+AddedError *findAddedError(int code) {
+  const auto found = addedErrors.find(code);
+  return found == addedErrors.end() ? nullptr : &found->second;
+}
+
 const char *describeErrorClass(int errorClass) {
+  if (const AddedError *added = findAddedError(errorClass))
+    return added->text.c_str();
 #define MEANING(name, text)                                                                        \
   case name:                                                                                       \
     return #name ": " text

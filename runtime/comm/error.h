@@ -3,6 +3,7 @@
 
 #include <hpcm/mpi.h>
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -20,7 +21,19 @@ struct Error : std::runtime_error {
 [[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] void fail(int errorClass, const char *format,
                                                              ...);
 
-/// The name and meaning of an error class; null if there is no such class.
+/// An error class or code that the program has added.
+struct AddedError {
+  int errorClass;
+  std::string text{};
+};
+/// Returns the new code. With no class, it is a class itself.
+int addError(std::optional<int> errorClass);
+/// Null if `code` is no added one.
+AddedError *findAddedError(int code);
+/// The value of the attribute HPCM_LASTUSEDCODE.
+int &lastUsedErrorCode();
+
+/// The name and meaning of an error class, or the text of an added code; null if there is none.
 const char *describeErrorClass(int errorClass);
 
 /// The argument behind a pointer that must not be null.

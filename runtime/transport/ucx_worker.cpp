@@ -156,6 +156,10 @@ ucp_context_h createContext(const Settings &settings) {
     for (const char *name : {"TX_SEG_SIZE", "RX_SEG_SIZE"})
       require(ucp_config_modify(config, name, "68K"), "set the size of TCP segments");
 
+  // TCP can only imitate a read of remote memory, by asking for a write.
+  if (settings.tcpOnly && !std::getenv("UCX_RNDV_SCHEME"))
+    require(ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy"), "choose a protocol");
+
   ucp_params_t parameters{};
   parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
   parameters.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
@@ -168,7 +172,8 @@ ucp_context_h createContext(const Settings &settings) {
 } // namespace
 
 UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
-    : context(createContext(settings)), scatteredType(createScatteredType()), addresses(settings.ranks), endpoints(settings.ranks) {
+    : context(createContext(settings)), scatteredType(createScatteredType()),
+      addresses(settings.ranks), endpoints(settings.ranks) {
   ucs_log_push_handler(onLog);
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;

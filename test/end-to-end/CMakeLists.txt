@@ -23,7 +23,7 @@ hpcm_add_end_to_end_test(trees/configs/overlap run_case.py
                          "${CMAKE_CURRENT_SOURCE_DIR}/cases/trees/configs" --make EXTRA=-DUSE_OVERLAP)
 
 foreach(mpi mpich openmpi)
-  foreach(name hybrid/gray-scott mpi/cxx-bindings mpi/cxx-features mpi/mpi1-legacy)
+  foreach(name hybrid/gray-scott mpi/cxx-bindings mpi/cxx-features mpi/cxx-objects mpi/mpi1-legacy)
     hpcm_add_end_to_end_test(${name}/on-${mpi} run_case.py
                              "${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}" --system-mpi ${mpi})
   endforeach()

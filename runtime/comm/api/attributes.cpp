@@ -16,8 +16,9 @@ int *predefinedValue(int key) {
       {HPCM_IO, HPCM_ANY_SOURCE},
       {HPCM_WTIME_IS_GLOBAL, process().job.place.localSize == process().job.place.size},
       {HPCM_UNIVERSE_SIZE, process().job.place.size},
-      {HPCM_LASTUSEDCODE, HPCM_ERR_LASTCODE},
       {HPCM_APPNUM, 0}};
+  if (key == HPCM_LASTUSEDCODE)
+    return &lastUsedErrorCode();
   const auto found = values.find(key);
   return found == values.end() ? nullptr : &found->second;
 }

@@ -34,19 +34,6 @@ int makeIndexed(const char *function, int combiner, int count, std::optional<con
   });
 }
 
-/// The part of a packed buffer that a call is to fill or read. Moves `position` past it.
-Buffer advance(const void *packed, int capacity, int *position, std::size_t size) {
-  int &offset = required(position, "position");
-  if (offset < 0 || offset > checkedCount(capacity))
-    fail(HPCM_ERR_ARG, "position %d is outside a buffer of %d bytes", offset, capacity);
-  if (size > static_cast<std::size_t>(capacity - offset))
-    fail(HPCM_ERR_TRUNCATE, "the data takes %zu bytes, and the packed buffer has %d left", size,
-         capacity - offset);
-  Buffer part = Buffer::fromArguments(packed, static_cast<int>(size), HPCM_BYTE, offset);
-  offset += static_cast<int>(size);
-  return part;
-}
-
 int asSize(std::size_t size) { return size <= INT_MAX ? static_cast<int>(size) : HPCM_UNDEFINED; }
 
 } // namespace
@@ -183,25 +170,3 @@ int HPCM_Get_address(const void *location, HPCM_Aint *address) {
 HPCM_Aint HPCM_Aint_add(HPCM_Aint base, HPCM_Aint disp) { return base + disp; }
 
 HPCM_Aint HPCM_Aint_diff(HPCM_Aint addr1, HPCM_Aint addr2) { return addr1 - addr2; }
-
-int HPCM_Pack(const void *inbuf, int incount, HPCM_Datatype datatype, void *outbuf, int outsize,
-              int *position, HPCM_Comm comm) {
-  return call(__func__, comm, [&] {
-    const Buffer data = Buffer::fromArguments(inbuf, incount, datatype);
-    advance(outbuf, outsize, position, data.size()).copyFrom(data);
-  });
-}
-
-int HPCM_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int outcount,
-                HPCM_Datatype datatype, HPCM_Comm comm) {
-  return call(__func__, comm, [&] {
-    const Buffer data = Buffer::fromArguments(outbuf, outcount, datatype);
-    data.copyFrom(advance(inbuf, insize, position, data.size()));
-  });
-}
-
-int HPCM_Pack_size(int incount, HPCM_Datatype datatype, HPCM_Comm comm, int *size) {
-  return call(__func__, comm, [&] {
-    required(size, "size") = asSize(checkedCount(incount) * datatypes[datatype].size);
-  });
-}

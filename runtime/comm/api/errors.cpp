@@ -4,7 +4,6 @@ using namespace hpcm::comm;
 
 namespace {
 
-/// Every error code is its own class.
 const char *describe(int code) {
   const char *description = describeErrorClass(code);
   if (!description)
@@ -56,7 +55,28 @@ int HPCM_Error_string(int errorcode, char *string, int *resultlen) {
 int HPCM_Error_class(int errorcode, int *errorclass) {
   return callAtAnyStage(__func__, HPCM_COMM_WORLD, [&] {
     describe(errorcode);
-    required(errorclass, "errorclass") = errorcode;
+    const AddedError *added = findAddedError(errorcode);
+    required(errorclass, "errorclass") = added ? added->errorClass : errorcode;
+  });
+}
+
+int HPCM_Add_error_class(int *errorclass) {
+  return call(__func__, [&] { required(errorclass, "errorclass") = addError(std::nullopt); });
+}
+
+int HPCM_Add_error_code(int errorclass, int *errorcode) {
+  return call(__func__, [&] {
+    describe(errorclass);
+    required(errorcode, "errorcode") = addError(errorclass);
+  });
+}
+
+int HPCM_Add_error_string(int errorcode, const char *string) {
+  return call(__func__, [&] {
+    AddedError *added = findAddedError(errorcode);
+    if (!added)
+      fail(HPCM_ERR_ARG, "%d is no error code that the program has added", errorcode);
+    added->text = &required(string, "the string");
   });
 }
 

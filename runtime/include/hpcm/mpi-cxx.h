@@ -7,7 +7,6 @@
 
 #ifdef __cplusplus
 extern "C++" {
-#include <hpcm/cxx/communicators.h>
 #include <hpcm/cxx/constants.h>
 }
 #endif

@@ -191,6 +191,37 @@ TEST(Container, WorksWithoutCopiesBetweenProcesses) {
       expectRun(job(3, script + traffic), 0, "done\n");
 }
 
+/// Runs a script in a network that reaches nothing but itself.
+std::string inPrivateNetwork(const std::string &script) {
+  return "unshare -Urn bash -c 'ip link set lo up && " + script + "'";
+}
+
+TEST(Container, WorksBesideAnUnroutableInterface) {
+  const std::string deadEnd = "ip link add eth0 type veth peer name far && ip link set far up && "
+                              "ip addr add 192.0.2.1/24 dev eth0 && ip link set eth0 up && "
+                              "ip route add default via 192.0.2.254 && ";
+  if (Shell(inPrivateNetwork(deadEnd + "true")).finish() != 0)
+    GTEST_SKIP() << "network namespaces are not permitted";
+  for (const std::string transport : {"auto", "tcp"})
+    expectRun(inPrivateNetwork(deadEnd + job(3, "exchange 100000 5",
+                                             "UCX_NET_DEVICES=eth0 HPCM_TRANSPORT=" + transport)),
+              0, "done\n");
+}
+
+TEST(Container, SurvivesGarbageOnItsOwnPorts) {
+  if (Shell(inPrivateNetwork("true")).finish() != 0)
+    GTEST_SKIP() << "network namespaces are not permitted";
+  const std::string garbage =
+      R"( & for try in $(seq 200); do
+            ports=$(ss -Hltn | grep -oP "127.0.0.1:\K\d+"); set -- $ports; (($# >= 2)) && break
+            sleep 0.01
+          done
+          for port in $ports; do seq 100 >/dev/tcp/127.0.0.1/$port; done 2>/dev/null
+          wait $! && echo $# ports)";
+  expectRun(inPrivateNetwork("{ " + job(2, "slow 4 1000", "HPCM_TRANSPORT=tcp") + garbage + "; }"),
+            0, "done\n2 ports\n");
+}
+
 TEST(Container, DoesNotSpinUnderAQuota) {
   if (!mayMount())
     GTEST_SKIP() << "namespaces are not permitted";

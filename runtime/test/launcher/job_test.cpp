@@ -137,4 +137,10 @@ TEST(Job, ListensOnNoOutsideAddress) {
   }
 }
 
+TEST(Job, NamesARankThatWritesGarbageToTheLauncher) {
+  expectRun(R"("$RUN" -n 2 bash -c '[ $HPCM_RANK = 0 ] && exec "$RANK"
+               seq 1000 >&$HPCM_LAUNCHER_SOCKET; sleep 30')",
+            1, "hpcm-run: rank 1 on [^ ]+ failed: .* carried foreign data\n");
+}
+
 } // namespace

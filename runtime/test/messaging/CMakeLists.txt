@@ -1,7 +1,7 @@
 add_executable(messaging_test
   collective_test.cpp communicator_test.cpp datatype_test.cpp device_buffer_test.cpp error_test.cpp
   header_test.c main.cpp point_to_point_test.cpp one_sided_test.cpp file_test.cpp
-  intercommunicator_test.cpp topology_test.cpp introspection_test.cpp)
+  intercommunicator_test.cpp topology_test.cpp introspection_test.cpp streaming_test.cpp)
 target_link_libraries(messaging_test PRIVATE hpcm_ucx GTest::gtest)
 target_compile_options(messaging_test PRIVATE -O0)
 set_source_files_properties(header_test.c PROPERTIES COMPILE_OPTIONS "-std=gnu89;-pedantic-errors")
@@ -26,6 +26,6 @@ endforeach()
 add_messaging_test(11 auto 0)
 
 # More ranks than an inbox has rings, and than an all-to-all's window.
-add_test(NAME messaging.35-ranks
-         COMMAND hpcm-run -n 35 $<TARGET_FILE:messaging_test> --gtest_filter=*Uneven*:*Selects*)
-set_tests_properties(messaging.35-ranks PROPERTIES TIMEOUT 180)
+add_test(NAME messaging.64-ranks
+         COMMAND hpcm-run -n 64 $<TARGET_FILE:messaging_test> --gtest_filter=*Uneven*:*Selects*)
+set_tests_properties(messaging.64-ranks PROPERTIES TIMEOUT 180)

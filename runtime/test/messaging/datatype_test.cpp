@@ -196,4 +196,37 @@ TEST(Datatypes, AbsoluteAddressesPackAndUnpack) {
   EXPECT_EQ(ask(HPCM_Type_size, ask(HPCM_Type_create_hindexed, 0, nullptr, nullptr, HPCM_INT)), 0);
 }
 
+TEST(Datatypes, External32IsBigEndianWithTheStandardsSizes) {
+  const ReturnErrors returning;
+  struct Record {
+    short tag;
+    long count;
+    float pair[2];
+    long double weight;
+  } record{0x0102, -2, {1.0F, -2.0F}, 1.5L}, copy{};
+  const Ints ones(4, 1);
+  const Addresses places{offsetof(Record, tag), offsetof(Record, count), offsetof(Record, pair),
+                         offsetof(Record, weight)};
+  const HPCM_Datatype members[] = {HPCM_SHORT, HPCM_LONG, HPCM_C_FLOAT_COMPLEX, HPCM_LONG_DOUBLE};
+  HPCM_Datatype type =
+      committed(ask(HPCM_Type_create_struct, 4, ones.data(), places.data(), members));
+  std::vector<unsigned char> expected{1, 2,    0xff, 0xff, 0xff, 0xfe, 0x3f, 0x80, 0,
+                                      0, 0xc0, 0,    0,    0,    0x3f, 0xff, 0x80};
+  expected.resize(30);
+  std::vector<unsigned char> packed(ask<HPCM_Aint>(HPCM_Pack_external_size, "external32", 1, type));
+  EXPECT_EQ(ask<HPCM_Aint>(HPCM_Pack_external, "external32", &record, 1, type, packed.data(), 30),
+            30);
+  EXPECT_EQ(packed, expected);
+
+  HPCM_Aint position = 0;
+  HPCM_Unpack_external("external32", packed.data(), 30, &position, &copy, 1, type);
+  EXPECT_TRUE(copy.tag == 0x0102 && copy.count == -2 && copy.pair[1] == -2 && copy.weight == 1.5L);
+  record.count = 1L << 40;
+  position = 0;
+  EXPECT_EQ(HPCM_Pack_external("external32", &record, 1, type, packed.data(), 30, &position),
+            HPCM_ERR_CONVERSION);
+  EXPECT_EQ(HPCM_Pack_external_size("internal", 1, type, &position), HPCM_ERR_UNSUPPORTED_DATAREP);
+  HPCM_Type_free(&type);
+}
+
 } // namespace

@@ -110,4 +110,19 @@ TEST(Environment, DescribesItself) {
   EXPECT_EQ(HPCM_Free_mem(memory), HPCM_SUCCESS);
 }
 
+TEST(Errors, AProgramAddsItsOwn) {
+  const ReturnErrors returning;
+  const int errorClass = ask(HPCM_Add_error_class);
+  const int code = ask(HPCM_Add_error_code, errorClass);
+  HPCM_Add_error_string(code, "the mesh is tangled");
+  char text[HPCM_MAX_ERROR_STRING];
+  EXPECT_EQ(ask(HPCM_Error_string, code, text), 19);
+  EXPECT_STREQ(text, "the mesh is tangled");
+  EXPECT_EQ(ask(HPCM_Error_class, code), errorClass);
+  int *last = nullptr;
+  ask(HPCM_Comm_get_attr, world, HPCM_LASTUSEDCODE, static_cast<void *>(&last));
+  EXPECT_EQ(*last, code);
+  EXPECT_EQ(HPCM_Add_error_string(HPCM_ERR_TAG, "mine"), HPCM_ERR_ARG);
+}
+
 } // namespace

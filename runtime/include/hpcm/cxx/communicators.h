@@ -1,11 +1,9 @@
-// The C++ bindings' communicators.
+// What the C++ bindings' communicators have in common.
 #ifndef HPCM_CXX_COMMUNICATORS_H
 #define HPCM_CXX_COMMUNICATORS_H
 
 #include <hpcm/cxx/groups.h>
 #include <hpcm/cxx/requests.h>
-
-#include <vector>
 
 namespace HPCM {
 
@@ -40,19 +38,10 @@ public:
   }
   void Free() { detail::check(HPCM_Comm_free(&handle)); }
   void Abort(int code) const { HPCM_Abort(handle, code); }
-  void Set_name(const char *name) const { detail::check(HPCM_Comm_set_name(handle, name)); }
-  void Get_name(char *name, int &length) const {
-    detail::check(HPCM_Comm_get_name(handle, name, &length));
-  }
-  bool Get_attr(int key, void *value) const {
-    HPCM_CXX_RETURN(int, HPCM_Comm_get_attr(handle, key, value, &out));
-  }
-  void Set_errhandler(const Errhandler &handler) const {
-    detail::check(HPCM_Comm_set_errhandler(handle, handler));
-  }
-  Errhandler Get_errhandler() const {
-    HPCM_CXX_RETURN(HPCM_Errhandler, HPCM_Comm_get_errhandler(handle, &out));
-  }
+  // The copy is of the class that suits its handle.
+  inline Comm &Clone() const;
+  HPCM_CXX_ATTRIBUTES(Comm, HPCM_Comm, Comm)
+  HPCM_CXX_ERRHANDLERS(Comm, HPCM_Comm)
 
   HPCM_CXX_SENDS(Send, Isend, HPCM_Send, HPCM_Isend, HPCM_Send_init)
   HPCM_CXX_SENDS(Bsend, Ibsend, HPCM_Bsend, HPCM_Ibsend, HPCM_Bsend_init)
@@ -125,6 +114,17 @@ public:
     detail::check(
         HPCM_Alltoallv(in, inCounts, inPlaces, inType, out, outCounts, outPlaces, outType, handle));
   }
+  void Alltoallw(const void *in, const int inCounts[], const int inPlaces[],
+                 const Datatype inTypes[], void *out, const int outCounts[], const int outPlaces[],
+                 const Datatype outTypes[]) const {
+    detail::check(HPCM_Alltoallw(
+        in, inCounts, inPlaces, reinterpret_cast<const HPCM_Datatype *>(inTypes), out, outCounts,
+        outPlaces, reinterpret_cast<const HPCM_Datatype *>(outTypes), handle));
+  }
+  void Reduce_scatter_block(const void *in, void *out, int count, const Datatype &type,
+                            const Op &op) const {
+    detail::check(HPCM_Reduce_scatter_block(in, out, count, type, op, handle));
+  }
   void Reduce(const void *in, void *out, int count, const Datatype &type, const Op &op,
               int root) const {
     detail::check(HPCM_Reduce(in, out, count, type, op, root, handle));
@@ -137,68 +137,6 @@ public:
     detail::check(HPCM_Reduce_scatter(in, out, counts, type, op, handle));
   }
 };
-
-class Cartcomm;
-
-class Intracomm : public Comm {
-public:
-  Intracomm(HPCM_Comm handle = HPCM_COMM_NULL) : Comm(handle) {}
-  Intracomm(const Comm &comm) : Comm(comm) {}
-
-  Intracomm Dup() const { HPCM_CXX_RETURN(HPCM_Comm, HPCM_Comm_dup(handle, &out)); }
-  Intracomm &Clone() const { return *new Intracomm(Dup()); }
-  Intracomm Create(const Group &group) const {
-    HPCM_CXX_RETURN(HPCM_Comm, HPCM_Comm_create(handle, group, &out));
-  }
-  Intracomm Split(int color, int key) const {
-    HPCM_CXX_RETURN(HPCM_Comm, HPCM_Comm_split(handle, color, key, &out));
-  }
-  inline Cartcomm Create_cart(int dimensions, const int sizes[], const bool periodic[],
-                              bool reorder) const;
-
-  void Scan(const void *in, void *out, int count, const Datatype &type, const Op &op) const {
-    detail::check(HPCM_Scan(in, out, count, type, op, handle));
-  }
-  void Exscan(const void *in, void *out, int count, const Datatype &type, const Op &op) const {
-    detail::check(HPCM_Exscan(in, out, count, type, op, handle));
-  }
-};
-
-class Cartcomm : public Intracomm {
-public:
-  Cartcomm(HPCM_Comm handle = HPCM_COMM_NULL) : Intracomm(handle) {}
-  Cartcomm(const Comm &comm) : Intracomm(comm) {}
-
-  Cartcomm Dup() const { return Intracomm::Dup(); }
-  Cartcomm &Clone() const { return *new Cartcomm(Dup()); }
-  int Get_dim() const { HPCM_CXX_RETURN(int, HPCM_Cartdim_get(handle, &out)); }
-  void Get_topo(int dimensions, int sizes[], bool periodic[], int coordinates[]) const {
-    std::vector<int> flags(dimensions);
-    detail::check(HPCM_Cart_get(handle, dimensions, sizes, flags.data(), coordinates));
-    for (int index = 0; index < dimensions; ++index)
-      periodic[index] = flags[index];
-  }
-  int Get_cart_rank(const int coordinates[]) const {
-    HPCM_CXX_RETURN(int, HPCM_Cart_rank(handle, coordinates, &out));
-  }
-  void Get_coords(int rank, int dimensions, int coordinates[]) const {
-    detail::check(HPCM_Cart_coords(handle, rank, dimensions, coordinates));
-  }
-  void Shift(int direction, int distance, int &from, int &to) const {
-    detail::check(HPCM_Cart_shift(handle, direction, distance, &from, &to));
-  }
-  Cartcomm Sub(const bool remains[]) const {
-    const std::vector<int> flags(remains, remains + Get_dim());
-    HPCM_CXX_RETURN(HPCM_Comm, HPCM_Cart_sub(handle, flags.data(), &out));
-  }
-};
-
-inline Cartcomm Intracomm::Create_cart(int dimensions, const int sizes[], const bool periodic[],
-                                       bool reorder) const {
-  const std::vector<int> flags(periodic, periodic + dimensions);
-  HPCM_CXX_RETURN(HPCM_Comm,
-                  HPCM_Cart_create(handle, dimensions, sizes, flags.data(), reorder, &out));
-}
 
 #undef HPCM_CXX_SENDS
 

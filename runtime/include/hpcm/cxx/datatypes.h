@@ -2,7 +2,7 @@
 #ifndef HPCM_CXX_DATATYPES_H
 #define HPCM_CXX_DATATYPES_H
 
-#include <hpcm/cxx/environment.h>
+#include <hpcm/cxx/callbacks.h>
 
 namespace HPCM {
 
@@ -40,6 +40,13 @@ public:
     HPCM_CXX_RETURN(HPCM_Datatype, HPCM_Type_create_subarray(dimensions, sizes, subsizes, starts,
                                                              order, handle, &out));
   }
+  Datatype Create_darray(int ranks, int rank, int dimensions, const int sizes[],
+                         const int distributions[], const int arguments[], const int grid[],
+                         int order) const {
+    HPCM_CXX_RETURN(HPCM_Datatype,
+                    HPCM_Type_create_darray(ranks, rank, dimensions, sizes, distributions,
+                                            arguments, grid, order, handle, &out));
+  }
   Datatype Create_resized(Aint lower, Aint extent) const {
     HPCM_CXX_RETURN(HPCM_Datatype, HPCM_Type_create_resized(handle, lower, extent, &out));
   }
@@ -55,6 +62,27 @@ public:
     detail::check(HPCM_Type_get_true_extent(handle, &lower, &extent));
   }
 
+  void Get_envelope(int &integers, int &addresses, int &types, int &combiner) const {
+    detail::check(HPCM_Type_get_envelope(handle, &integers, &addresses, &types, &combiner));
+  }
+  void Get_contents(int mostIntegers, int mostAddresses, int mostTypes, int integers[],
+                    Aint addresses[], Datatype types[]) const {
+    detail::check(HPCM_Type_get_contents(handle, mostIntegers, mostAddresses, mostTypes, integers,
+                                         addresses, reinterpret_cast<HPCM_Datatype *>(types)));
+  }
+  HPCM_CXX_ATTRIBUTES(Datatype, HPCM_Datatype, Type)
+
+  void Pack_external(const char *form, const void *data, int count, void *packed, Aint size,
+                     Aint &position) const {
+    detail::check(HPCM_Pack_external(form, data, count, handle, packed, size, &position));
+  }
+  void Unpack_external(const char *form, const void *packed, Aint size, Aint &position, void *data,
+                       int count) const {
+    detail::check(HPCM_Unpack_external(form, packed, size, &position, data, count, handle));
+  }
+  Aint Pack_external_size(const char *form, int count) const {
+    HPCM_CXX_RETURN(Aint, HPCM_Pack_external_size(form, count, handle, &out));
+  }
   void Pack(const void *data, int count, void *packed, int size, int &position,
             HPCM_Comm comm) const {
     detail::check(HPCM_Pack(data, count, handle, packed, size, &position, comm));
@@ -72,25 +100,13 @@ typedef void User_function(const void *in, void *inout, int length, const Dataty
 
 namespace detail {
 
-// A C operation carries no data of its own, so each C++ function needs a C function to itself.
-template <int Slot>
-struct Trampoline {
-  static User_function *target;
+struct OpCallback {
+  typedef User_function Function;
+  typedef HPCM_User_function NativeFunction;
+  template <Function **target>
   static void call(void *in, void *inout, int *length, HPCM_Datatype *type) {
-    target(in, inout, *length, *type);
+    (*target)(in, inout, *length, *type);
   }
-  static HPCM_User_function *claim(User_function *function) {
-    __sync_bool_compare_and_swap(&target, static_cast<User_function *>(NULL), function);
-    return target == function ? call : Trampoline<Slot - 1>::claim(function);
-  }
-};
-template <int Slot>
-User_function *Trampoline<Slot>::target = NULL;
-
-// With none left, the C call reports its null function.
-template <>
-struct Trampoline<0> {
-  static HPCM_User_function *claim(User_function *) { return NULL; }
 };
 
 } // namespace detail
@@ -101,7 +117,8 @@ public:
 
   // A program may use 64 different functions.
   void Init(User_function *function, bool commutes) {
-    detail::check(HPCM_Op_create(detail::Trampoline<64>::claim(function), commutes, &handle));
+    detail::check(HPCM_Op_create(detail::Trampoline<detail::OpCallback, 64>::claim(function),
+                                 commutes, &handle));
   }
   void Free() { detail::check(HPCM_Op_free(&handle)); }
   bool Is_commutative() const { HPCM_CXX_RETURN(int, HPCM_Op_commutative(handle, &out)); }

@@ -35,7 +35,10 @@ inline bool &mustThrow() {
   static __thread bool noted = false;
   return noted;
 }
-inline void noteError(HPCM_Comm *, int *, ...) { mustThrow() = true; }
+template <class Native>
+void noteError(Native *, int *, ...) {
+  mustThrow() = true;
+}
 
 inline void check(int code) {
   const bool noted = mustThrow();
@@ -70,16 +73,17 @@ public:
   void Free() { detail::check(HPCM_Errhandler_free(&handle)); }
 };
 
-// The type of ERRORS_THROW_EXCEPTIONS, whose C handler cannot exist before Init.
+// The type of ERRORS_THROW_EXCEPTIONS. Its C handlers cannot exist before Init, and each serves one
+// kind of object.
 struct ThrowingErrhandler {
   operator Errhandler() const {
-    static const HPCM_Errhandler shared = create();
+    static const Errhandler shared = create(HPCM_Comm_create_errhandler);
     return shared;
   }
 
-private:
-  static HPCM_Errhandler create() {
-    HPCM_CXX_RETURN(HPCM_Errhandler, HPCM_Comm_create_errhandler(detail::noteError, &out));
+  template <class Native>
+  static Errhandler create(int (*make)(void (*)(Native *, int *, ...), HPCM_Errhandler *)) {
+    HPCM_CXX_RETURN(HPCM_Errhandler, make(detail::noteError<Native>, &out));
   }
 };
 
@@ -108,6 +112,14 @@ inline void Get_error_string(int code, char *text, int &length) {
   detail::check(HPCM_Error_string(code, text, &length));
 }
 inline int Get_error_class(int code) { HPCM_CXX_RETURN(int, HPCM_Error_class(code, &out)); }
+inline int Add_error_class() { HPCM_CXX_RETURN(int, HPCM_Add_error_class(&out)); }
+inline int Add_error_code(int errorClass) {
+  HPCM_CXX_RETURN(int, HPCM_Add_error_code(errorClass, &out));
+}
+inline void Add_error_string(int code, const char *text) {
+  detail::check(HPCM_Add_error_string(code, text));
+}
+inline void Pcontrol(int level, ...) { HPCM_Pcontrol(level); }
 inline Aint Get_address(const void *location) {
   HPCM_CXX_RETURN(Aint, HPCM_Get_address(location, &out));
 }

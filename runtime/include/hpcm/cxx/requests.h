@@ -24,6 +24,12 @@ public:
   int Get_elements(const Datatype &type) const {
     HPCM_CXX_RETURN(int, HPCM_Get_elements(&status, type, &out));
   }
+  void Set_elements(const Datatype &type, int count) {
+    detail::check(HPCM_Status_set_elements(&status, type, count));
+  }
+  void Set_cancelled(bool cancelled) {
+    detail::check(HPCM_Status_set_cancelled(&status, cancelled));
+  }
   bool Is_cancelled() const { HPCM_CXX_RETURN(int, HPCM_Test_cancelled(&status, &out)); }
 
 private:
@@ -103,6 +109,46 @@ public:
   void Start() { detail::check(HPCM_Start(&handle)); }
   static void Startall(int count, Prequest requests[]) {
     detail::check(HPCM_Startall(count, native(requests)));
+  }
+};
+
+class Grequest : public Request {
+public:
+  typedef int Query_function(void *state, Status &status);
+  typedef int Free_function(void *state);
+  typedef int Cancel_function(void *state, bool complete);
+
+  Grequest(HPCM_Request handle = HPCM_REQUEST_NULL) : Request(handle) {}
+  Grequest(const Request &request) : Request(request) {}
+
+  static Grequest Start(Query_function *query, Free_function *release, Cancel_function *cancel,
+                        void *state) {
+    const Callbacks callbacks = {query, release, cancel, state};
+    HPCM_CXX_RETURN(HPCM_Request,
+                    HPCM_Grequest_start(onQuery, onFree, onCancel, new Callbacks(callbacks), &out));
+  }
+  void Complete() { detail::check(HPCM_Grequest_complete(handle)); }
+
+private:
+  struct Callbacks {
+    Query_function *query;
+    Free_function *release;
+    Cancel_function *cancel;
+    void *state;
+  };
+
+  static int onQuery(void *callbacks, HPCM_Status *status) {
+    const Callbacks &own = *static_cast<Callbacks *>(callbacks);
+    return own.query ? own.query(own.state, *reinterpret_cast<Status *>(status)) : HPCM_SUCCESS;
+  }
+  static int onFree(void *callbacks) {
+    const Callbacks own = *static_cast<Callbacks *>(callbacks);
+    delete static_cast<Callbacks *>(callbacks);
+    return own.release ? own.release(own.state) : HPCM_SUCCESS;
+  }
+  static int onCancel(void *callbacks, int complete) {
+    const Callbacks &own = *static_cast<Callbacks *>(callbacks);
+    return own.cancel ? own.cancel(own.state, complete != 0) : HPCM_SUCCESS;
   }
 };
 
