@@ -20,7 +20,7 @@ static void act(void) {
   if (is("abort") || is("abort-256"))
     HPCM_Abort(HPCM_COMM_WORLD, is("abort") ? 7 : 256);
   if (is("no-finalize"))
-    exit(0);
+    _Exit(0);
   if (is("minus-one")) {
     HPCM_Status status;
     HPCM_Sendrecv(&value, 1, HPCM_INT, 0, 0, &value, 1, HPCM_INT, -1, 0, HPCM_COMM_SELF, &status);

@@ -1,0 +1,159 @@
+"""Builds contenders, runs them in turns, and reports their times."""
+
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent
+OURS = "hpc-migrate"
+SECONDS_FOR_A_COMMAND = 300
+SECONDS_FOR_A_RUN = 30
+TIMED_OUT = 124
+
+
+class BenchmarkError(Exception):
+    """A program could not be built or run."""
+
+
+@dataclass
+class Contender:
+    name: str
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    # It is timed from launch to exit, and does not time itself.
+    whole: bool = False
+    # Finds its time in its output, which gives it in these units of seconds.
+    time_pattern: str = r"^seconds (\S+)$"
+    time_unit: float = 1.0
+    # The most that our time over this one's should be, if it is not one of the peers.
+    own_target: float | None = None
+    seconds: list[float] = field(default_factory=list)
+
+    def run(self) -> None:
+        start = time.perf_counter()
+        output = execute(self.command, self.environment, SECONDS_FOR_A_RUN)
+        if self.whole:
+            self.seconds.append(time.perf_counter() - start)
+            return
+        found = re.search(self.time_pattern, output, re.MULTILINE)
+        if not found:
+            raise BenchmarkError(f"{' '.join(self.command)} printed no time:\n{output}")
+        self.seconds.append(float(found[1]) * self.time_unit)
+
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+@dataclass
+class Measure:
+    title: str
+    unit: str
+    from_seconds: Callable[[float], float]
+    # Ours comes first.
+    contenders: list[Contender]
+    # The most that our time over the best peer's should be.
+    target: float
+
+    def run(self, rounds: int) -> None:
+        """Contenders take turns, and turns at going first, so that a slow spell hits all alike."""
+        running = list(self.contenders)
+        for start in range(rounds):
+            first = start % len(running)
+            for contender in running[first:] + running[:first]:
+                try:
+                    contender.run()
+                except BenchmarkError as error:
+                    if contender is self.contenders[0]:
+                        raise
+                    print(f"Giving up on {contender.name}: {error}", file=sys.stderr)
+                    running.remove(contender)
+        self.contenders = [each for each in self.contenders if each.seconds]
+
+    def report(self) -> str:
+        lines = [f"{self.title} ({self.unit})"]
+        for contender in self.contenders:
+            values = sorted(map(self.from_seconds, contender.seconds))
+            lines.append(
+                f"  {contender.name:<26}{self.from_seconds(contender.median()):>10.3f}"
+                f"   ({values[0]:.3f} to {values[-1]:.3f})"
+            )
+        ours, *others = self.contenders
+        peers = [each for each in others if each.own_target is None]
+        bars = [(min(peers, key=Contender.median), self.target)] if peers else []
+        bars += [(each, each.own_target) for each in others if each.own_target is not None]
+        if not peers:
+            lines.append("  no peer is installed")
+        for other, target in bars:
+            ratio = ours.median() / other.median()
+            verdict = f"{'within' if ratio <= target else 'OVER'} the target of {target:.3g}x"
+            lines.append(f"  {ratio:.2f}x the time of {other.name}: {verdict}")
+        return "\n".join(lines)
+
+
+def execute(
+    command: Sequence[str | Path],
+    environment: dict[str, str] | None = None,
+    seconds: int = SECONDS_FOR_A_COMMAND,
+) -> str:
+    words = [str(word) for word in command]
+    # A launcher that is asked to stop ends its ranks; one that is killed may leave them spinning.
+    result = subprocess.run(
+        ["timeout", "--kill-after=5", str(seconds), *words],
+        env={**os.environ, **(environment or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    if result.returncode == TIMED_OUT:
+        raise BenchmarkError(f"{' '.join(words)} did not end within {seconds} s")
+    if result.returncode != 0:
+        raise BenchmarkError(f"{' '.join(words)} exited with {result.returncode}:\n{result.stdout}")
+    return result.stdout
+
+
+@dataclass
+class Workshop:
+    """Builds each program once, in a scratch folder."""
+
+    tools: Path
+    folder: Path
+    # Further installations of MPICH or Open MPI.
+    mpi_prefixes: list[Path]
+    built: dict[str, str | None] = field(default_factory=dict)
+
+    def migrated(self, source: Path, wrapper: str, *flags: str) -> str:
+        program = self.folder / source.stem
+        if not program.exists():
+            tree = self.folder / f"{source.stem}-migrated"
+            execute([self.tools / "hpc-migrate", source.parent, "-o", tree])
+            remarks = execute(
+                [self.tools / wrapper, *flags, tree / source.name, "-o", program],
+                {"HPCM_DEVICE": "cpu", "HPCM_COMM": "ucx"},
+            )
+            # A kernel that falls back on fibers says so here.
+            print(remarks, end="", file=sys.stderr)
+        return str(program)
+
+    def original(self, source: Path, compiler: str, *flags: str) -> str | None:
+        """None, with a note, if this machine cannot build the peer."""
+        name = f"{source.stem}-{compiler.replace('/', '-')}"
+        if name not in self.built:
+            try:
+                # conda's MPI wrappers would otherwise ask for conda's compiler.
+                host = {"MPICH_CC": "gcc", "OMPI_CC": "gcc"}
+                execute([compiler, *flags, source, "-o", self.folder / name], host)
+                self.built[name] = str(self.folder / name)
+            except BenchmarkError as error:
+                reason = error if shutil.which(compiler) else "it is not installed"
+                print(f"Leaving out {compiler}: {reason}", file=sys.stderr)
+                self.built[name] = None
+        return self.built[name]
