@@ -13,16 +13,16 @@ def generate(table: Table) -> dict[str, str]:
         for row in family.of_kind("function")
         if "native" in row.options
     ]
-    declarations = [f"{_signature(table, row, _backend_name(row))};" for row in rows]
+    declarations = [f"{signature(table, row, backend_name(row))};" for row in rows]
     entries = [_entry(table, row) for row in rows if row.options["native"] != "wrapped"]
     forwards = [
-        f"{_signature(table, row, _backend_name(row))} {{ return ::{_call(row, row.name)}; }}"
+        f"{signature(table, row, backend_name(row))} {{ return ::{_call(row, row.name)}; }}"
         for row in rows
     ]
     return {
-        "backend_calls.h": _file(["#pragma once", *_in_backend(declarations)]),
-        "entries.cpp": _file(['#include "device/shared/errors.h"', *entries]),
-        "cuda_calls.cpp": _file(
+        "backend_calls.h": source_file(["#pragma once", *_in_backend(declarations)]),
+        "entries.cpp": source_file(['#include "device/shared/errors.h"', *entries]),
+        "cuda_calls.cpp": source_file(
             [
                 '#include "device/backend.h"',
                 '#include "device/cuda/toolkit.h"',
@@ -32,7 +32,7 @@ def generate(table: Table) -> dict[str, str]:
     }
 
 
-def _file(lines: list[str]) -> str:
+def source_file(lines: list[str]) -> str:
     return _NOTICE + "\n".join(lines) + "\n"
 
 
@@ -40,7 +40,7 @@ def _in_backend(lines: list[str]) -> list[str]:
     return ["namespace hpcm::device::backend {", *lines, "}"]
 
 
-def _backend_name(row: Row) -> str:
+def backend_name(row: Row) -> str:
     """cudaStreamQuery is streamQuery, and nvtxMarkA is traceMarkA."""
     if row.name.startswith("nvtx"):
         return "trace" + row.name.removeprefix("nvtx")
@@ -48,7 +48,7 @@ def _backend_name(row: Row) -> str:
     return name[0].lower() + name[1:]
 
 
-def _signature(table: Table, row: Row, name: str) -> str:
+def signature(table: Table, row: Row, name: str) -> str:
     parameters = ", ".join(parameter.declaration for parameter in row.parameters)
     return f"{table.rename(row.value)} {name}({table.rename(parameters)})"
 
@@ -58,7 +58,7 @@ def _call(row: Row, name: str) -> str:
 
 
 def _entry(table: Table, row: Row) -> str:
-    call = _call(row, f"hpcm::device::backend::{_backend_name(row)}")
+    call = _call(row, f"hpcm::device::backend::{backend_name(row)}")
     if row.value == "cudaError_t":
         call = f"hpcm::device::checked([&] {{ return {call}; }})"
-    return f"{_signature(table, row, table.replacements[row.name])} {{ return {call}; }}"
+    return f"{signature(table, row, table.replacements[row.name])} {{ return {call}; }}"

@@ -1,9 +1,10 @@
 add_library(hpcm_wrapper STATIC
-  cpu_compile.cpp cuda_compile.cpp driver.cpp gpu_targets.cpp host_compile.cpp link.cpp
-  preprocessed.cpp process.cpp toolchain.cpp)
+  cpu_compile.cpp cuda_compile.cpp driver.cpp gpu_targets.cpp hip_compile.cpp host_compile.cpp
+  link.cpp preprocessed.cpp process.cpp toolchain.cpp)
 target_link_libraries(hpcm_wrapper PUBLIC hpcm_command_line)
 target_compile_definitions(hpcm_wrapper PRIVATE HPCM_VERSION_TEXT="${PROJECT_VERSION}")
-foreach(setting HPCM_NVCC HPCM_TOOLKIT_INCLUDE HPCM_TOOLKIT_LIB)
+foreach(setting HPCM_NVCC HPCM_TOOLKIT_INCLUDE HPCM_TOOLKIT_LIB HPCM_HIPCC HPCM_HIP_INCLUDE
+                HPCM_HIP_LIB)
   get_property(value GLOBAL PROPERTY ${setting})
   set_property(SOURCE toolchain.cpp APPEND PROPERTY COMPILE_DEFINITIONS "${setting}=\"${value}\"")
 endforeach()

@@ -10,22 +10,12 @@
 namespace hpcm::wrapper {
 namespace {
 
-// hpcmLaunch needs generic lambdas.
-Words standardFlag(const std::string &standard) {
-  const std::size_t plus = standard.find("++");
-  if (plus == std::string::npos)
-    return {};
-  const std::string year = standard.substr(plus + 2);
-  const bool tooOld = year == "98" || year == "03" || year == "0x" || year == "11";
-  return {"-std=" + standard.substr(0, plus + 2) + (tooOld ? "14" : year)};
-}
-
 // What decides the meaning of the source, which hpc-migrate must know too.
 Words sourceFlags(const Build &build) {
   // A compiler may move an access through a restricted pointer across a barrier, where other
   // threads of the block use the same memory. Loop forms do not need the keyword.
   Words flags = {"-D__HPCMCC__", "-D__restrict__=", "-D__restrict=", "-include", "hpcm/cuda.h"};
-  flags += standardFlag(build.line.standard) +
+  flags += kernelStandardFlag(build.line.standard) +
            command_line::toArguments(build.line.preprocessorFlags) + build.toolchain.includeFlags();
   for (const std::string &flag : build.line.hostFlags)
     if (flag.starts_with("-fopenmp"))
@@ -72,6 +62,15 @@ void remarkOnFibers(const Build &build, const Unit &unit, const std::string &rea
 
 } // namespace
 
+Words kernelStandardFlag(const std::string &standard) {
+  const std::size_t plus = standard.find("++");
+  if (plus == std::string::npos)
+    return {};
+  const std::string year = standard.substr(plus + 2);
+  const bool tooOld = year == "98" || year == "03" || year == "0x" || year == "11";
+  return {"-std=" + standard.substr(0, plus + 2) + (tooOld ? "14" : year)};
+}
+
 void compileForCpu(const Build &build, const Unit &unit) {
   if (unit.mode == Mode::DeviceCode)
     refuse("the cpu device has no PTX or other device code: set HPCM_DEVICE=cuda");
@@ -106,8 +105,8 @@ void compileForCpu(const Build &build, const Unit &unit) {
     }
     makeCompilable(lowered, isClang);
   }
-  build.runner.run(host + standardFlag(build.line.standard) + outputFlags(unit.mode, unit.output) +
-                   Words{lowered});
+  build.runner.run(host + kernelStandardFlag(build.line.standard) +
+                   outputFlags(unit.mode, unit.output) + Words{lowered});
 }
 
 } // namespace hpcm::wrapper

@@ -79,6 +79,12 @@ Words staticInputs(const Words &inputs) {
 
 } // namespace
 
+bool anyInputHolds(const Words &inputs, std::string_view bytes) {
+  return std::ranges::any_of(staticInputs(inputs), [&](const std::string &file) {
+    return bytesOf(file).find(bytes) != std::string::npos;
+  });
+}
+
 void compileForCuda(const Build &build, const Unit &unit) {
   if (unit.mode == Mode::Assemble)
     refuse("nvcc has no -S: use -ptx for the device code");
@@ -110,16 +116,8 @@ void linkDeviceCode(const Build &build, const Words &inputs, const std::string &
 // nvcc would do this step unasked when it links, and mpicxx would not. Only the objects can tell
 // which of the two we stand in for.
 Words missingDeviceLink(const Build &build, const Words &inputs) {
-  if (build.toolchain.device != Device::cuda)
-    return {};
-  bool relocatable = false;
-  for (const std::string &file : staticInputs(inputs)) {
-    const std::string bytes = bytesOf(file);
-    if (bytes.find("__cudaPrelinkedFatbins") != std::string::npos)
-      return {};
-    relocatable |= bytes.find("__nv_relfatbin") != std::string::npos;
-  }
-  if (!relocatable)
+  if (build.toolchain.device != Device::cuda || !anyInputHolds(inputs, "__nv_relfatbin") ||
+      anyInputHolds(inputs, "__cudaPrelinkedFatbins"))
     return {};
   std::string object = build.runner.scratchFile(".o");
   linkDeviceCode(build, inputs, object);

@@ -20,7 +20,8 @@ Compiles and links a migrated program. Takes the options of mpicc, mpicxx and nv
   -showme:link     print the flags that link the runtime
   --version        print the version, the back ends and the host compiler
 
-  HPCM_DEVICE        cpu or cuda; unset: the GPU that is present, else cpu
+  HPCM_DEVICE        cpu, cuda or hip; unset: the GPU that is present, else cpu
+  HPCM_HIP_ARCH      AMD targets; unset: the GPUs that are present, else gfx90a
   HPCM_COMM          ucx, or mpi for the MPI of mpicc or HPCM_MPICC
   HPCM_CC, HPCM_CXX  the host compilers; unset: cc and c++
 )";
@@ -58,6 +59,8 @@ void compile(const Build &build, const Unit &unit) {
     compileForHost(build, unit);
   else if (build.toolchain.device == Device::cuda)
     compileForCuda(build, unit);
+  else if (build.toolchain.device == Device::hip)
+    compileForHip(build, unit);
   else
     compileForCpu(build, unit);
 }
@@ -86,32 +89,6 @@ void archive(const Build &build, const Words &inputs, const std::string &output)
   if (!build.runner.onlyShows() && fs::is_regular_file(output))
     fs::remove(output);
   build.runner.run(command);
-}
-
-void compileAndLink(const Build &build) {
-  const CommandLine &line = build.line;
-  if (line.linkItems.empty())
-    refuse("no input files");
-  std::string output = line.output;
-  if (output.empty()) {
-    const char *name = line.mode == Mode::Archive ? "a.a" : "a_dlink.o";
-    output = fs::path(line.outputFolder) / (line.mode == Mode::Link ? "a.out" : name);
-  }
-  std::vector<Words> objects;
-  for (const Input &input : line.inputs) {
-    objects.push_back({build.runner.scratchFile(".o")});
-    compile(build, {input, Mode::Compile, objects.back()[0], dependencyFlags(line, output)});
-  }
-  const Words inputs = linkInputs(build, objects);
-  if (line.mode == Mode::Archive)
-    archive(build, inputs, output);
-  else if (line.mode == Mode::Link)
-    build.runner.run(build.toolchain.cxx + line.hostFlags + Words{"-o", output} + inputs +
-                     missingDeviceLink(build, inputs) + runtimeLibraries(build));
-  else if (build.toolchain.device == Device::cuda)
-    linkDeviceCode(build, inputs, output);
-  else // The host's linker joins the cpu device's code, so this object is empty.
-    build.runner.run(build.toolchain.cxx + Words{"-c", "-o", output, "-x", "c++", "/dev/null"});
 }
 
 // The host compiler sees only scratch files, so it cannot notice this itself.
@@ -146,6 +123,33 @@ void runSteps(const Build &build) {
 }
 
 } // namespace
+
+void compileAndLink(const Build &build) {
+  const CommandLine &line = build.line;
+  if (line.linkItems.empty())
+    refuse("no input files");
+  std::string output = line.output;
+  if (output.empty()) {
+    const char *name = line.mode == Mode::Archive ? "a.a" : "a_dlink.o";
+    output = fs::path(line.outputFolder) / (line.mode == Mode::Link ? "a.out" : name);
+  }
+  std::vector<Words> objects;
+  for (const Input &input : line.inputs) {
+    objects.push_back({build.runner.scratchFile(".o")});
+    compile(build, {input, Mode::Compile, objects.back()[0], dependencyFlags(line, output)});
+  }
+  const Words inputs = linkInputs(build, objects);
+  if (line.mode == Mode::Archive)
+    archive(build, inputs, output);
+  else if (line.mode == Mode::Link)
+    build.runner.run(hipLinker(build, inputs).value_or(build.toolchain.cxx) + line.hostFlags +
+                     Words{"-o", output} + inputs + missingDeviceLink(build, inputs) +
+                     runtimeLibraries(build));
+  else if (build.toolchain.device == Device::cuda)
+    linkDeviceCode(build, inputs, output);
+  else // The last link joins the other devices' code, so this object is empty.
+    build.runner.run(build.toolchain.cxx + Words{"-c", "-o", output, "-x", "c++", "/dev/null"});
+}
 
 int runWrapper(Language language, Words arguments) try {
   const bool showsCompile = take(arguments, {"-showme:compile"});

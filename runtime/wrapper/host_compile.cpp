@@ -70,6 +70,12 @@ void runHostCompiler(const Build &build) {
     command += build.toolchain.includeFlags();
   if (line.mode == Mode::Link && hasInputs && !onlyHeaders) {
     const Words inputs = linkInputs(build, sources);
+    if (const std::optional<Words> linker = hipLinker(build, inputs)) {
+      // hipcc would take a source for device code.
+      if (!line.inputs.empty())
+        return compileAndLink(build);
+      command = *linker + line.hostFlags + outputFlags(line.mode, line.output);
+    }
     command += inputs + missingDeviceLink(build, inputs) + runtimeLibraries(build);
   } else {
     for (const Words &source : sources)

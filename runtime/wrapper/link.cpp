@@ -19,7 +19,7 @@ bool isReplaced(std::string_view library, Device device) {
                "opa", "open-pal", "open-rte", "cudart", "nvToolsExt", "nvtx3interop"}))
     return true;
   // Makefiles list these whether or not they are used. A real use shows as an undefined symbol.
-  return device == Device::cpu &&
+  return device != Device::cuda &&
          isOneOf(library, {"cuda", "cudadevrt", "culibos", "cublas", "cublasLt", "cufft", "curand",
                            "cusparse", "cusolver", "nccl", "nvidia-ml", "nvrtc", "cupti"});
 }
@@ -68,6 +68,8 @@ Words runtimeLibraries(const Build &build) {
   words += {"-lhpcm_" + toolchain.deviceName(), "-lhpcm_common"};
   if (toolchain.device == Device::cuda)
     words += searchedAtRunTime(toolchain.toolkitLib) + Words{"-lcudart", "-lcudadevrt"};
+  if (toolchain.device == Device::hip)
+    words += searchedAtRunTime(toolchain.hipLib) + Words{"-lamdhip64"};
   // nvcc links these unasked, and a launch needs the C++ library even in a C program.
   return words + Words{"-l:libstdc++.so.6", "-lm", "-lpthread", "-ldl", "-lrt", "-Wl,--pop-state"};
 }

@@ -40,6 +40,13 @@ Words outputFlags(Mode mode, const std::string &output);
 void compileForHost(const Build &build, const Unit &unit);
 void compileForCpu(const Build &build, const Unit &unit);
 void compileForCuda(const Build &build, const Unit &unit);
+void compileForHip(const Build &build, const Unit &unit);
+
+/// The line's -std, raised to the C++14 that the kernel headers of cpu and hip need.
+Words kernelStandardFlag(const std::string &standard);
+
+/// Compiles each source by itself, and then links or archives.
+void compileAndLink(const Build &build);
 
 /// Runs the whole line as one command of the host compiler, which suits any line with no CUDA.
 void runHostCompiler(const Build &build);
@@ -49,6 +56,12 @@ Words linkInputs(const Build &build, const std::vector<Words> &objects);
 
 /// Our libraries, with the path that finds them at run time.
 Words runtimeLibraries(const Build &build);
+
+/// Whether an object or archive among the inputs of a link holds these bytes.
+bool anyInputHolds(const Words &inputs, std::string_view bytes);
+
+/// The command that must link `inputs`, if they hold relocatable code for the hip device.
+std::optional<Words> hipLinker(const Build &build, const Words &inputs);
 
 /// Links relocatable device code into one object, for the cuda device.
 void linkDeviceCode(const Build &build, const Words &inputs, const std::string &output);

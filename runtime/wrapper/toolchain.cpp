@@ -60,26 +60,51 @@ bool hasNvidiaGpu() {
   return false;
 }
 
+bool hasAmdGpu() {
+  std::error_code ignored;
+  return fs::exists("/dev/kfd", ignored);
+}
+
 Device chooseDevice(const Toolchain &toolchain) {
+  struct Gpu {
+    Device device;
+    std::string name, compiler, path, software;
+    bool (*isPresent)();
+  };
   const std::string name = setting("HPCM_DEVICE");
-  const bool hasCuda = toolchain.hasLibrary("hpcm_cuda") && findProgram(toolchain.nvcc);
-  const std::string cure = "install the CUDA toolkit and build the runtime again";
   if (name == "cpu")
     return Device::cpu;
-  if (name == "cuda" && !hasCuda)
-    refuse("HPCM_DEVICE=cuda, but the runtime has no cuda device or its nvcc is gone: " + cure);
-  if (name == "cuda")
-    return Device::cuda;
-  if (name == "hip")
-    refuse("HPCM_DEVICE=hip is not available yet: use cpu or cuda");
+  std::string unused;
+  for (const Gpu &gpu :
+       {Gpu{Device::cuda, "cuda", "nvcc", toolchain.nvcc, "the CUDA toolkit", hasNvidiaGpu},
+        Gpu{Device::hip, "hip", "hipcc", toolchain.hipcc, "HIP", hasAmdGpu}}) {
+    if (name.empty() ? !gpu.isPresent() : name != gpu.name)
+      continue;
+    if (toolchain.hasLibrary("hpcm_" + gpu.name) && findProgram(gpu.path))
+      return gpu.device;
+    unused = "install " + gpu.software + " and build the runtime again";
+    if (!name.empty())
+      refuse("HPCM_DEVICE=" + gpu.name + ", but the runtime has no " + gpu.name +
+             " device or its " + gpu.compiler + " is gone: " + unused);
+  }
   if (!name.empty())
-    refuse("HPCM_DEVICE is '" + name + "', but must be cpu or cuda");
-  if (!hasNvidiaGpu())
-    return Device::cpu;
-  if (!hasCuda)
-    say("warning", "building for cpu although there is a GPU: " + cure +
+    refuse("HPCM_DEVICE is '" + name + "', but must be cpu, cuda or hip");
+  if (!unused.empty())
+    say("warning", "building for cpu although there is a GPU: " + unused +
                        ", or set HPCM_DEVICE=cpu [unused-gpu]");
-  return hasCuda ? Device::cuda : Device::cpu;
+  return Device::cpu;
+}
+
+Words chooseHipTargets() {
+  const std::string names = setting("HPCM_HIP_ARCH");
+  if (names.empty())
+    return hasAmdGpu() ? Words{} : Words{"gfx90a"};
+  Words targets = command_line::splitList(names);
+  for (const std::string &target : targets)
+    if (!target.starts_with("gfx") ||
+        target.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789:+-") != std::string::npos)
+      refuse("HPCM_HIP_ARCH has '" + target + "', but must list AMD targets such as gfx90a");
+  return targets;
 }
 
 // MPICH, Open MPI and their descendants all print their command for -show.
@@ -122,13 +147,21 @@ bool Toolchain::hasLibrary(const std::string &name) const {
   return fs::exists(prefix / "lib" / ("lib" + name + ".so"));
 }
 
+std::string Toolchain::deviceName() const {
+  return device == Device::cuda ? "cuda" : device == Device::hip ? "hip" : "cpu";
+}
+
 Words Toolchain::includeFlags() const {
-  Words flags = {device == Device::cuda ? "-DHPCM_DEVICE_CUDA" : "-DHPCM_DEVICE_CPU"};
+  Words flags = {device == Device::cuda  ? "-DHPCM_DEVICE_CUDA"
+                 : device == Device::hip ? "-DHPCM_DEVICE_HIP"
+                                         : "-DHPCM_DEVICE_CPU"};
   // Moving the system's own folder forward would break the C++ library's #include_next.
   if (prefix != "/usr")
     flags += {"-isystem", prefix / "include"};
   if (device == Device::cuda && toolkitInclude != "/usr/include")
     flags += {"-isystem", toolkitInclude};
+  if (device == Device::hip && fs::path(hipInclude) / "" != "/usr/include/")
+    flags += {"-isystem", hipInclude};
   return systemMpi ? flags + systemMpi->compileFlags : flags;
 }
 
@@ -142,7 +175,12 @@ Toolchain findToolchain(const std::string &hostCompiler) {
   toolchain.nvcc = HPCM_NVCC;
   toolchain.toolkitInclude = HPCM_TOOLKIT_INCLUDE;
   toolchain.toolkitLib = HPCM_TOOLKIT_LIB;
+  toolchain.hipcc = HPCM_HIPCC;
+  toolchain.hipInclude = HPCM_HIP_INCLUDE;
+  toolchain.hipLib = HPCM_HIP_LIB;
   toolchain.device = chooseDevice(toolchain);
+  if (toolchain.device == Device::hip)
+    toolchain.hipTargets = chooseHipTargets();
   return toolchain;
 }
 

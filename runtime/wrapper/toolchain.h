@@ -5,7 +5,7 @@
 
 namespace hpcm::wrapper {
 
-enum class Device { cpu, cuda };
+enum class Device { cpu, cuda, hip };
 
 /// What the system's mpicc adds to a command.
 struct SystemMpi {
@@ -22,9 +22,13 @@ struct Toolchain {
   Words c, cxx;
   /// The CUDA toolkit that the runtime was built with, if any.
   std::string nvcc, toolkitInclude, toolkitLib;
+  /// Likewise HIP.
+  std::string hipcc, hipInclude, hipLib;
+  /// Such as gfx90a. Empty where hipcc is to find the GPUs that are present.
+  Words hipTargets;
 
   [[nodiscard]] bool hasLibrary(const std::string &name) const;
-  [[nodiscard]] std::string deviceName() const { return device == Device::cuda ? "cuda" : "cpu"; }
+  [[nodiscard]] std::string deviceName() const;
 
   [[nodiscard]] std::string commName() const { return systemMpi ? "mpi" : "ucx"; }
 

@@ -14,6 +14,8 @@ from pathlib import Path
 from commands import run, snapshot
 
 SKIPPED = 77
+# Each GPU's compiler, and what a program holds if it has code for that GPU.
+GPUS = {"cuda": ("nvcc", b".nv_fatbin"), "hip": ("hipcc", b"amdgcn-amd-amdhsa--gfx")}
 # Each launcher, kept to this host's shared memory and loopback device.
 SYSTEM_LAUNCHERS = {
     "mpich": "mpiexec.mpich -launcher fork -localhost 127.0.0.1 -hosts 127.0.0.1"
@@ -58,12 +60,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", type=Path)
     parser.add_argument("--make", action="append", default=[], help="an argument for make")
-    parser.add_argument("--build-for-cuda", action="store_true", help="only compile, with nvcc")
+    parser.add_argument("--build-for", choices=GPUS, help="only compile and link, for this device")
     parser.add_argument("--system-mpi", choices=SYSTEM_LAUNCHERS, help="use HPCM_COMM=mpi")
     arguments = parser.parse_args()
     case = arguments.case
     mpicc = arguments.system_mpi and f"mpicc.{arguments.system_mpi}"
-    needed = "nvcc" if arguments.build_for_cuda else mpicc
+    needed = GPUS[arguments.build_for][0] if arguments.build_for else mpicc
     if needed and not shutil.which(needed):
         print(f"skipped: there is no {needed}")
         return SKIPPED
@@ -71,9 +73,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out")
         migrate(case, output)
-        if arguments.build_for_cuda:
-            run("make", *arguments.make, folder=output, device="cuda")
-            assert b".nv_fatbin" in (output / "app").read_bytes(), "it holds no GPU code"
+        if gpu := arguments.build_for:
+            run("make", *arguments.make, folder=output, device=gpu)
+            assert GPUS[gpu][1] in (output / "app").read_bytes(), "it holds no GPU code"
             return 0
         if mpicc:
             run("make", folder=output, settings={"HPCM_COMM": "mpi", "HPCM_MPICC": mpicc})

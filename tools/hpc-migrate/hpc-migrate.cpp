@@ -29,7 +29,7 @@ cl::opt<std::string>
                cl::value_desc("FILE"), cl::cat(category));
 cl::list<std::string> backEnds("for", cl::CommaSeparated,
                                cl::desc("The back ends that must work (default: cpu,ucx)"),
-                               cl::value_desc("cpu,cuda,ucx,mpi"), cl::cat(category));
+                               cl::value_desc("cpu,cuda,hip,ucx,mpi"), cl::cat(category));
 
 /// These names are reserved, so that no folder or option comes to mean something else later.
 StringRef findPlannedFeature(ArrayRef<char *> arguments) {
@@ -60,11 +60,11 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
 
   std::vector<std::string> wanted(backEnds.begin(), backEnds.end());
   for (const std::string &name : wanted)
-    if (!is_contained({"cpu", "cuda", "ucx", "mpi"}, name))
+    if (!is_contained({"cpu", "cuda", "hip", "ucx", "mpi"}, name))
       return createStringError("--for: this version has no back end '" + name +
-                               "'; it has cpu, cuda, ucx and mpi");
+                               "'; it has cpu, cuda, hip, ucx and mpi");
   // A program needs a device and a way to communicate, so each has its default.
-  if (!is_contained(wanted, "cpu") && !is_contained(wanted, "cuda"))
+  if (!is_contained(wanted, "cpu") && !is_contained(wanted, "cuda") && !is_contained(wanted, "hip"))
     wanted.insert(wanted.begin(), "cpu");
   if (!is_contained(wanted, "ucx") && !is_contained(wanted, "mpi"))
     wanted.emplace_back("ucx");

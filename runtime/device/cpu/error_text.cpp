@@ -89,8 +89,10 @@ Text textOf(hpcmError_t error) {
 const char *getErrorName(hpcmError_t error) { return textOf(error).name; }
 const char *getErrorString(hpcmError_t error) { return textOf(error).meaning; }
 
-// The shared layer sees every error of this back end.
+// The hip back end shares this file. On cpu, the shared layer sees every error.
+#ifdef HPCM_DEVICE_CPU
 hpcmError_t getLastError() { return hpcmSuccess; }
 hpcmError_t peekAtLastError() { return hpcmSuccess; }
+#endif
 
 } // namespace hpcm::device::backend

@@ -1,13 +1,19 @@
 /* The CUDA runtime API under the prefix hpcm, and CUDA's kernel language. Each call has the
- * contract of its CUDA namesake. The back end is cpu unless HPCM_DEVICE_CUDA is defined. */
+ * contract of its CUDA namesake. The back end is cpu unless HPCM_DEVICE_CUDA or HPCM_DEVICE_HIP
+ * is defined. */
 #ifndef HPCM_CUDA_H
 #define HPCM_CUDA_H
 
 #include <hpcm/call_site.h>
 #include <stddef.h>
 
+/* The __CUDA_ARCH__ of device code on cpu and hip. */
+#define HPCM_CUDA_ARCH 750
+
 #ifdef HPCM_DEVICE_CUDA
 #include <hpcm/cuda/types.h>
+#elif defined(HPCM_DEVICE_HIP)
+#include <hpcm/hip/types.h>
 #else
 #include <hpcm/cpu/types.h>
 #endif
@@ -26,6 +32,8 @@ extern "C++" {
 extern "C++" {
 #ifdef HPCM_DEVICE_CUDA
 #include <hpcm/cuda/kernel.h>
+#elif defined(HPCM_DEVICE_HIP)
+#include <hpcm/hip/kernel.h>
 #else
 #include <hpcm/cpu/kernel.h>
 #endif
@@ -39,6 +47,11 @@ HPCM_BEGIN_C
 #ifdef HPCM_DEVICE_CUDA
 extern HPCM_EXPORT const char hpcm_object_needs_device_cuda;
 static const char *const hpcm_device_check __attribute__((used)) = &hpcm_object_needs_device_cuda;
+#elif defined(HPCM_DEVICE_HIP)
+extern HPCM_EXPORT const char hpcm_object_needs_device_hip;
+#ifndef __HIP_DEVICE_COMPILE__
+static const char *const hpcm_device_check __attribute__((used)) = &hpcm_object_needs_device_hip;
+#endif
 #else
 extern HPCM_EXPORT const char hpcm_object_needs_device_cpu;
 static const char *const hpcm_device_check __attribute__((used)) = &hpcm_object_needs_device_cpu;

@@ -43,8 +43,7 @@ class Commands(Workspace):
 
     def test_bad_settings_are_named(self) -> None:
         for name, value, message in [
-            ("HPCM_DEVICE", "hip", "not available yet"),
-            ("HPCM_DEVICE", "gpu", "must be cpu or cuda"),
+            ("HPCM_DEVICE", "gpu", "must be cpu, cuda or hip"),
             ("HPCM_COMM", "tcp", "must be ucx or mpi"),
             ("HPCM_CC", "hpcm-cc", "is this wrapper"),
         ]:

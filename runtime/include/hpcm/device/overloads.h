@@ -103,7 +103,7 @@ HPCM_OVERLOAD(hpcmOccupancyMaxPotentialBlockSize,
               (int *gridSize, int *blockSize, T *kernel, size_t sharedBytes = 0, int limit = 0),
               (hpcmOccupancyMaxPotentialBlockSize)(gridSize, blockSize, (const void *)kernel,
                                                    sharedBytes, limit))
-#ifdef HPCM_DEVICE_CUDA
+#if defined(HPCM_DEVICE_CUDA) || defined(HPCM_DEVICE_HIP)
 HPCM_OVERLOAD(hpcmLaunchKernel,
               (T *kernel, dim3 grid, dim3 block, void **arguments, size_t sharedBytes = 0,
                hpcmStream_t stream = nullptr),
