@@ -7,6 +7,7 @@ endif()
 include(cmake/ApiTable.cmake)
 
 hpcm_expand_api(declarations "${HPCM_INCLUDE_DIR}")
+hpcm_expand_api(libraries "${HPCM_INCLUDE_DIR}")
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" include/*)
 foreach(header IN LISTS headers)
   configure_file(include/${header} "${HPCM_INCLUDE_DIR}/${header}" COPYONLY)

@@ -37,6 +37,8 @@ def _entry(table: Table, family: Family, row: Row) -> str:
     name = _quote(row.name)
     if row.kind in ("prefix", "header"):
         return _call(row.kind.upper(), name, _quote(row.value))
+    if row.kind == "library":
+        return _call("HEADER", name, name)
     if row.kind == "intrinsic":
         return _call("INTRINSIC", name, _quote(f"thread.{row.name}"), row.value.title())
     replacement = _quote(table.replacements[row.name])

@@ -31,6 +31,17 @@ enum { SEEK_SET, SEEK_CUR, SEEK_END };
 namespace HPCM { using ::SEEK_SET; using ::SEEK_CUR; using ::SEEK_END; }
 #endif
 """
+# A library is read as it will be compiled: with no sign of nvcc.
+_LIBRARY = """\
+#include <cuda_runtime.h>
+#pragma push_macro("__CUDACC__")
+#pragma push_macro("__NVCC__")
+#undef __CUDACC__
+#undef __NVCC__
+#include_next <{}>
+#pragma pop_macro("__CUDACC__")
+#pragma pop_macro("__NVCC__")
+"""
 
 
 def generate(table: Table) -> dict[str, str]:
@@ -40,6 +51,8 @@ def generate(table: Table) -> dict[str, str]:
         files[names] = _names(table, family)
         for header in family.of_kind("header"):
             files[header.name] = f"#include <{header.value}>\n#include <{names}>\n"
+        for header in family.of_kind("library"):
+            files[header.name] = _LIBRARY.format(header.name)
     files["mpi.h"] += _CXX_BINDINGS
     for name in ("mpi++.h", "mpicxx.h"):
         files[name] += "#include <mpi.h>\n"

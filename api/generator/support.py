@@ -7,7 +7,7 @@ from .table import Family, Table
 
 _TITLES = {"mpi": "MPI", "cuda": "CUDA runtime", "kernel": "Device functions", "nvtx": "NVTX"}
 _SECTIONS = {
-    "Headers": ("header",),
+    "Headers": ("header", "library"),
     "Functions": ("function", "intrinsic"),
     "Types and other names": ("type", "enum", "name", "alias"),
     "Constants": ("constant", "value"),
@@ -24,7 +24,7 @@ kernels too."""
 def generate(table: Table) -> dict[str, str]:
     blocks = [_INTRODUCTION]
     for family in sorted(table.families, key=lambda family: family.name != "mpi"):
-        blocks += [f"## {_TITLES.get(family.name, family.name)}", *_family(family)]
+        blocks += [f"## {_TITLES.get(family.name, family.name.capitalize())}", *_family(family)]
     return {"support.md": "\n\n".join(blocks) + "\n"}
 
 

@@ -135,6 +135,12 @@ def _add_row(family: Family, cells: list[str]) -> list[str]:
         names = cells[2].split()
         family.unsupported += [Unsupported(cells[1], name, cells[3]) for name in names]
         return names
+    if kind == "library":
+        if len(cells) not in (3, 4):
+            raise ValueError("expected 'library | HEADERS | our header' and optionally its options")
+        names = cells[1].split()
+        family.rows += [Row(kind, name, cells[2], options=_options(cells[3:])) for name in names]
+        return names
     if kind not in _VALUE_CELLS:
         raise ValueError(f"unknown kind of row '{kind}'")
     required = 2 + _VALUE_CELLS[kind]
@@ -143,11 +149,15 @@ def _add_row(family: Family, cells: list[str]) -> list[str]:
     value = cells[2] if required > 2 else ""
     if kind == "intrinsic" and value not in INTRINSIC_CLASSES:
         raise ValueError(f"unknown intrinsic class '{value}'")
-    words = shlex.split(cells[required]) if len(cells) > required else []
-    options = {key: setting for key, _, setting in (word.partition("=") for word in words)}
+    options = _options(cells[required:])
     parameters = _parameters(cells[3]) if kind == "function" else ()
     family.rows.append(Row(kind, cells[1], value, parameters, options))
     return [] if kind == "prefix" else [cells[1]]
+
+
+def _options(cells: list[str]) -> dict[str, str]:
+    words = shlex.split(" ".join(cells))
+    return {key: setting for key, _, setting in (word.partition("=") for word in words)}
 
 
 def _parameters(cell: str) -> tuple[Parameter, ...]:

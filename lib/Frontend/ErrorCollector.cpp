@@ -26,6 +26,11 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
   SmallString<256> message;
   diagnostic.FormatDiagnostic(message);
   StringRef quoted = StringRef(message).split('\'').second.split('\'').first;
+  // The runtime's headers mark what only an NVIDIA GPU can do. Clang still builds the call.
+  if (builder && diagnostic.getID() == diag::err_unavailable_message &&
+      message.ends_with(" [cuda-only]"))
+    return builder->problem(diagnostic.getLocation(), "cuda-only",
+                            StringRef(message).rsplit(" [").first);
   bool isError = level >= DiagnosticsEngine::Error;
   if (isError)
     unit.setIncomplete(true);
@@ -40,6 +45,15 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
           "'" + quoted +
               "' is neither declared nor a known MPI or CUDA name, and is left as it is; check its "
               "spelling, or replace it with a call from the support table");
+  }
+  if (builder && diagnostic.getID() == diag::err_pp_hash_error &&
+      message.ends_with(" [missing-library]\"")) {
+    SourceLocation at = diagnostic.getLocation();
+    const SourceManager &sources = builder->map.sources;
+    while (!builder->map.isInTree(at) && sources.getIncludeLoc(sources.getFileID(at)).isValid())
+      at = sources.getIncludeLoc(sources.getFileID(at));
+    return builder->problem(at, "missing-library",
+                            StringRef(message).drop_front().rsplit(" [").first);
   }
   // The include of an unsupported header has its own diagnostic.
   if (diagnostic.getID() == diag::err_pp_file_not_found && api::findHeader(quoted))

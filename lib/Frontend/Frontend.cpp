@@ -137,6 +137,7 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
   std::vector<std::string> flags = {"-DHPCM_NO_CALL_SITES", "-DHPCM_DEVICE_CPU", "-isystem",
                                     workspace.headers.legacy,
                                     command.language == Language::C ? "-xc" : "-xc++"};
+  flags.insert(flags.end(), {"-isystem", workspace.headers.runtime + "/hpcm/libraries"});
   if (isCuda)
     flags.insert(flags.end(), {"-include", workspace.headers.legacy + "/hpcm-legacy/nvcc.h"});
   if (workspace.usesCxxBindings)

@@ -74,6 +74,11 @@ void PreprocessorWatcher::InclusionDirective(SourceLocation hash, const clang::T
   Origin included = file ? map.originOf(*file) : Origin::NotAFile;
   SourceLocation at = nameRange.getBegin();
   legacyHeaderIncluded |= included == Origin::Legacy;
+  // A library that keeps its name needs no edit, and what its own headers include is its affair.
+  if (header->replacement == name ||
+      (header->legacy.ends_with("/") && map.spellingOrigin(hash) != Origin::Tree &&
+       sources.isInSystemHeader(hash)))
+    return;
   if (included == Origin::Tree)
     unit.keep(at);
   else if (header->replacement.empty())

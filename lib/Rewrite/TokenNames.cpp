@@ -72,6 +72,8 @@ void warnUnlessActive(SourceFile &file, size_t token, StringRef id, std::string 
 
 void renameInclude(const Include &include, SourceFile &file, Sources &sources) {
   const api::Header &header = *api::findHeader(include.header);
+  if (header.replacement == include.header)
+    return;
   if (header.replacement.empty())
     return warnUnlessActive(
         file, include.token, "unsupported-header",

@@ -51,6 +51,15 @@ Words nvccCommand(const Build &build) {
   return command;
 }
 
+// Thrust, CUB and libcu++ reject older standards since CUDA 13, which moved them into `cccl`.
+bool needsCxx17(const Build &build, const Words &nvcc, const Unit &unit) {
+  if (!fs::exists(fs::path(build.toolchain.toolkitInclude) / "cccl"))
+    return false;
+  const std::string headers = outputOf(nvcc + build.toolchain.includeFlags() +
+                                       Words{"-std=c++17", "-M", "-x", "cu", unit.input.path});
+  return headers.find("/cccl/cuda/") != std::string::npos;
+}
+
 std::string bytesOf(const fs::path &path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();
@@ -89,13 +98,17 @@ void compileForCuda(const Build &build, const Unit &unit) {
   if (unit.mode == Mode::Assemble)
     refuse("nvcc has no -S: use -ptx for the device code");
   Words command = nvccCommand(build) + Words{"-D__HPCMCC__", "-include", "hpcm/cuda.h"};
-  if (const std::size_t plus = build.line.standard.find("++"); plus != std::string::npos) {
-    const std::string year = build.line.standard.substr(plus + 2);
-    command.push_back("-std=c++" + (year == "98" || year == "03" || year == "0x" ? "11" : year));
-  }
   for (const auto &[name, value] : build.line.preprocessorFlags) {
     const bool nvccHasIt = name.size() == 2 || name == "-isystem" || name == "-include";
     command += nvccHasIt ? Words{name, escaped(value)} : forHostCompiler({name, value});
+  }
+  if (const std::size_t plus = build.line.standard.find("++"); plus != std::string::npos) {
+    std::string year = build.line.standard.substr(plus + 2);
+    if (year == "98" || year == "03" || year == "0x")
+      year = "11";
+    if ((year == "11" || year == "14") && needsCxx17(build, command, unit))
+      year = "17";
+    command.push_back("-std=c++" + year);
   }
   if (build.line.relocatableDeviceCode)
     command.emplace_back("-rdc=true");

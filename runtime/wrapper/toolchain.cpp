@@ -162,6 +162,10 @@ Words Toolchain::includeFlags() const {
     flags += {"-isystem", toolkitInclude};
   if (device == Device::hip && fs::path(hipInclude) / "" != "/usr/include/")
     flags += {"-isystem", hipInclude};
+  if (device != Device::cuda)
+    flags += {"-isystem", prefix / "include/hpcm/libraries"};
+  else if (fs::exists(fs::path(toolkitInclude) / "cccl"))
+    flags += {"-isystem", fs::path(toolkitInclude) / "cccl"};
   return systemMpi ? flags + systemMpi->compileFlags : flags;
 }
 

@@ -15,6 +15,6 @@ hpcmError_t enqueue(hpcmStream_t stream, const std::function<void()> &work);
 void destroyStreams();
 
 // Whether the calling thread is running a kernel.
-bool inKernel();
+HPCM_EXPORT bool inKernel();
 
 } // namespace hpcm::cpu

@@ -19,10 +19,21 @@ HPCM_SHUFFLE(__shfl_up, unsigned)
 HPCM_SHUFFLE(__shfl_down, unsigned)
 HPCM_SHUFFLE(__shfl_xor, int)
 #undef HPCM_SHUFFLE
-// The toolkit still declares the votes, but its assembler rejects them.
-#define __ballot(vote) __ballot_sync(__activemask(), vote)
-#define __any(vote) __any_sync(__activemask(), vote)
-#define __all(vote) __all_sync(__activemask(), vote)
 #endif
+
+// The toolkit still declares the votes, but its assembler rejects them. libcu++ has classes called
+// __any and __all, which survive another name, as long as the host and the device agree on it.
+#define HPCM_VOTE(Result, name)                                                                    \
+  template <class = void>                                                                          \
+  __device__ __forceinline__ Result hpcm_##name(int vote) {                                        \
+    return __##name##_sync(__activemask(), vote);                                                  \
+  }
+HPCM_VOTE(unsigned, ballot)
+HPCM_VOTE(int, any)
+HPCM_VOTE(int, all)
+#undef HPCM_VOTE
+#define __ballot hpcm_ballot
+#define __any hpcm_any
+#define __all hpcm_all
 
 #endif
