@@ -165,7 +165,8 @@ Words Toolchain::includeFlags() const {
   if (device != Device::cuda)
     flags += {"-isystem", prefix / "include/hpcm/libraries"};
   else if (fs::exists(fs::path(toolkitInclude) / "cccl"))
-    flags += {"-isystem", fs::path(toolkitInclude) / "cccl"};
+    flags += {"-isystem", prefix / "include/hpcm/cuda/cccl", "-isystem",
+              fs::path(toolkitInclude) / "cccl"};
   return systemMpi ? flags + systemMpi->compileFlags : flags;
 }
 

@@ -21,6 +21,8 @@ foreach(makefile IN LISTS makefiles)
     endforeach()
   endif()
 endforeach()
+set_tests_properties(end-to-end/libraries/thrust/builds-for-hip PROPERTIES
+                     PASS_REGULAR_EXPRESSION "no-hip-thrust")
 hpcm_add_end_to_end_test(trees/configs/overlap run_case.py
                          "${CMAKE_CURRENT_SOURCE_DIR}/cases/trees/configs" --make EXTRA=-DUSE_OVERLAP)
 

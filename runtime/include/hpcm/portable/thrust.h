@@ -4,16 +4,8 @@
 
 #include <hpcm/cuda.h>
 
-#if defined(HPCM_DEVICE_HIP)
-#if !__has_include(<thrust/system/hip/config.h>)
-#error "on hip, Thrust must be AMD's: install rocThrust, or name the folder of its headers in CPLUS_INCLUDE_PATH [missing-library]"
-#include <thrust/system/hip/config.h>
-#endif
-#include <thrust/execution_policy.h>
-THRUST_NAMESPACE_BEGIN
-namespace cuda = hip;
-THRUST_NAMESPACE_END
-
+#ifdef HPCM_DEVICE_HIP
+#error "Thrust is not supported on hip: use CUB's device primitives, or build for cpu or cuda [no-hip-thrust]"
 #else
 // The value may be the name of a macro that Thrust has yet to define.
 #define THRUST_DEVICE_SYSTEM_CUDA 1

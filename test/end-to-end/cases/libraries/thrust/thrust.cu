@@ -18,7 +18,7 @@
 #include <thrust/unique.h>
 #include <cstdio>
 
-struct Square {
+struct Square : thrust::unary_function<int, long long> {
   __host__ __device__ long long operator()(int x) const { return (long long)x * x; }
 };
 

@@ -1,0 +1,2 @@
+// CUDA 13 removed this header.
+#include <cub/config.cuh>
