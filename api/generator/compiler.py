@@ -16,7 +16,7 @@ def generate(table: Table) -> dict[str, str]:
         lines += [_entry(table, family, row) for row in family.rows]
         lines += [
             _call(
-                "UNSUPPORTED_HEADER" if row.kind == "header" else "UNSUPPORTED",
+                {"header": "UNSUPPORTED_HEADER", "removed": "REMOVED"}.get(row.kind, "UNSUPPORTED"),
                 _quote(row.name),
                 _quote(row.advice),
             )
@@ -30,7 +30,7 @@ def op_name(family: Family, row: Row) -> str:
     prefixes = [rule.name for rule in family.of_kind("prefix") if row.name.startswith(rule.name)]
     stem = row.name.removeprefix(max(prefixes, key=len, default="")).strip("_")
     words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z])", "_", stem).lower()
-    return _OP_GROUPS.get(family.name, f"{family.name}.") + words
+    return _OP_GROUPS.get(family.api, f"{family.name}.") + words
 
 
 def _entry(table: Table, family: Family, row: Row) -> str:

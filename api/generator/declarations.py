@@ -9,7 +9,7 @@ def generate(table: Table) -> dict[str, str]:
         stem = f"hpcm/generated/{family.name}"
         files[f"{stem}_types.h"] = _header(table, family, _types(family))
         files[f"{stem}_functions.h"] = _header(table, family, _functions(table, family))
-        if any("native" in row.options for row in family.rows):
+        if any({"native", "toolkit"} & row.options.keys() for row in family.rows):
             files[f"{stem}_native.h"] = _notice(family) + _native_types(table, family)
         if family.name == "mpi":
             files[f"{stem}_system.h"] = _notice(family) + _system_names(table, family)
@@ -38,7 +38,9 @@ def _native_types(table: Table, family: Family) -> str:
         f"typedef {row.name} {table.replacements[row.name]};\n"
         if row.kind == "type"
         else f"#define {table.replacements[row.name]} {row.name}\n"
-        for row in family.of_kind("type", "constant", "enum", "value")
+        for row in family.rows
+        if row.kind in ("type", "constant", "enum", "value")
+        or (row.kind != "function" and "toolkit" in row.options)
     )
 
 

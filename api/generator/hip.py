@@ -16,6 +16,7 @@ def generate(table: Table) -> dict[str, str]:
         for row in rows
         if row.kind == "function" and "native" in row.options and row.options.get("hip") != "own"
     ]
+    public = [_public(table, row) for row in rows if row.options.get("toolkit") == "both"]
     checks = [
         _same_number(table, row)
         for row in rows
@@ -26,10 +27,13 @@ def generate(table: Table) -> dict[str, str]:
         "hip_calls.cpp": source_file(
             [
                 '#include "device/hip/conversions.h"',
+                '#include "device/shared/errors.h"',
                 *checks,
                 "namespace hpcm::device::backend {",
                 *calls,
                 "}",
+                "using namespace hpcm::device::backend;",
+                *public,
             ]
         ),
     }
@@ -47,6 +51,14 @@ def _forward(table: Table, row: Row) -> str:
         return f"{head} {{ return hpcmErrorNotSupported; }}"
     arguments = ", ".join(f"toHip({parameter.name})" for parameter in row.parameters)
     return f"{head} {{ return callHip([&] {{ return ::{name}({arguments}); }}); }}"
+
+
+def _public(table: Table, row: Row) -> str:
+    """For a row that has no function in the back end's interface."""
+    arguments = ", ".join(f"toHip({parameter.name})" for parameter in row.parameters)
+    call = f"callHip([&] {{ return ::{_spelling(row)}({arguments}); }})"
+    head = signature(table, row, table.replacements[row.name])
+    return f"{head} {{ return hpcm::device::checked([&] {{ return {call}; }}); }}"
 
 
 def _same_number(table: Table, row: Row) -> str:

@@ -8,6 +8,7 @@ from .table import Family, Table, Unsupported
 
 _DECLARATIONS = {
     "function": "int {}(HPCM_ANY_ARGUMENTS);",
+    "removed": "int {}(HPCM_ANY_ARGUMENTS);",
     "type": "typedef int {};",
     "constant": "enum {{ {} }};",
 }
@@ -49,10 +50,16 @@ def generate(table: Table) -> dict[str, str]:
     for family in table.families:
         names = f"hpcm-legacy/{family.name}.h"
         files[names] = _names(table, family)
+        if family.api != family.name:
+            files[f"hpcm-legacy/{family.api}.h"] += f"#include <{names}>\n"
         for header in family.of_kind("header"):
             files[header.name] = f"#include <{header.value}>\n#include <{names}>\n"
         for header in family.of_kind("library"):
             files[header.name] = _LIBRARY.format(header.name)
+        # Empty, so that the parse is the same whether or not the library is installed.
+        for library in family.unsupported:
+            if library.kind == "header" and family.name != "mpi" and library.name[-1] != "/":
+                files[library.name] = ""
     files["mpi.h"] += _CXX_BINDINGS
     for name in ("mpi++.h", "mpicxx.h"):
         files[name] += "#include <mpi.h>\n"

@@ -6,6 +6,12 @@ from itertools import groupby
 from .table import Family, Table
 
 _TITLES = {"mpi": "MPI", "cuda": "CUDA runtime", "kernel": "Device functions", "nvtx": "NVTX"}
+_TITLES |= {
+    "cuda_array": "CUDA arrays and textures",
+    "cuda_graph": "CUDA graphs",
+    "cuda_tuning": "CUDA pools and tuning",
+    "nvml": "NVML",
+}
 _SECTIONS = {
     "Headers": ("header", "library"),
     "Functions": ("function", "intrinsic"),

@@ -14,7 +14,7 @@ ROLES = (
     *("allocation", "release", "in", "out", "inout"),
 )
 INTRINSIC_CLASSES = ("barrier", "warp", "atomic", "fence", "pure")
-UNSUPPORTED_KINDS = ("function", "type", "constant", "header")
+UNSUPPORTED_KINDS = ("function", "removed", "type", "constant", "header")
 
 # The cells that each kind of row has after its name.
 _VALUE_CELLS = {
@@ -61,6 +61,11 @@ class Family:
     name: str
     rows: list[Row] = field(default_factory=list)
     unsupported: list[Unsupported] = field(default_factory=list)
+
+    @property
+    def api(self) -> str:
+        """`cuda_graph.txt` is a part of the `cuda` API, and comes with its headers."""
+        return "cuda" if self.name.startswith("cuda_") and not self.of_kind("header") else self.name
 
     def of_kind(self, *kinds: str) -> list[Row]:
         return [row for row in self.rows if row.kind in kinds]

@@ -4,6 +4,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -36,7 +37,8 @@ struct Table {
 #define UNSUPPORTED_HEADER(legacy, advice) headers.push_back({legacy, "", advice, inMessaging});
 #define CONSTANT(legacy, replacement) add(Kind::Constant, legacy, replacement);
 #define OTHER(legacy, replacement) add(Kind::Other, legacy, replacement);
-#define UNSUPPORTED(legacy, advice) addUnsupported(legacy, advice);
+#define UNSUPPORTED(legacy, advice) addUnsupported(legacy, advice, false);
+#define REMOVED(legacy, advice) addUnsupported(legacy, advice, true);
 #define INTRINSIC(legacy, op, group) addIntrinsic(legacy, op, IntrinsicClass::group);
 #define FUNCTION(legacy, replacement, op, overloaded, ...)                                         \
   addFunction(legacy, replacement, op, overloaded, {__VA_ARGS__});
@@ -50,8 +52,8 @@ struct Table {
   void add(Kind kind, const char *legacy, const char *replacement) {
     append({kind, legacy, replacement});
   }
-  void addUnsupported(const char *legacy, const char *advice) {
-    append({.kind = Kind::Unsupported, .legacy = legacy, .advice = advice});
+  void addUnsupported(const char *legacy, const char *advice, bool isRemoved) {
+    append({.kind = Kind::Unsupported, .legacy = legacy, .advice = advice, .isRemoved = isRemoved});
   }
   void addIntrinsic(const char *legacy, const char *op, IntrinsicClass intrinsicClass) {
     append({Kind::Intrinsic, legacy, legacy, op, {}, true, intrinsicClass});
@@ -91,6 +93,14 @@ bool hasLegacyPrefix(StringRef name) {
     return name.size() > prefix.size() && name.starts_with(prefix) &&
            (prefix.ends_with("_") || isUpper(name[prefix.size()]));
   });
+}
+
+bool isDriverName(StringRef name) {
+  static const Regex driver(
+      "^(cu(Init$|Array|Ctx|Device|Driver|Event|Func|Get|Graph|Ipc|Launch|Library|Link|Mem|Module|"
+      "Occupancy|Pointer|Stream|Surf|Tex)|CU(_[A-Z]|array|context|dev|event|func|graph|ipc|jit|"
+      "link|mem|module|pointer|stream|tex|uuid)|CUDA_(ERROR_|ARRAY|MEMCPY))");
+  return driver.match(name);
 }
 
 std::string renameFragment(StringRef fragment, const Name &name) {

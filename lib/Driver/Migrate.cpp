@@ -4,6 +4,7 @@
 #include "hpcm/Analysis/Checks.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Rewrite/Rewrite.h"
+#include "hpcm/Tokens/ForeignCode.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -83,6 +84,21 @@ private:
     return is_contained(options.backEnds, backEnd) ? Severity::Blocker : Severity::Warning;
   }
 
+  Severity severityOf(hpc::ProblemOp problem) const {
+    if (problem->hasAttr(hpc::worksOnCudaAttribute) || problem.getId() == "cuda-only")
+      return std::max(severityOn("cpu"), severityOn("hip"));
+    return problem.getOnlyOnUcx() ? severityOn("ucx") : Severity::Blocker;
+  }
+
+  void remarkOnForeignCode() {
+    for (const auto &[path, text] : sources)
+      for (auto [model, offset] : findForeignCode(text))
+        diagnostics.add({hpc::placeAt(path, text, offset), Severity::Remark, "passed-through",
+                         "this file's " + model.str() +
+                             " code is left as it is, and needs its own compiler support or "
+                             "library whatever HPCM_DEVICE is"});
+  }
+
   Error readSource(StringRef path) {
     if (sources.contains(path.str()))
       return Error::success();
@@ -99,9 +115,8 @@ private:
 
     for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
       for (hpc::ProblemOp problem : unit.getOps<hpc::ProblemOp>())
-        diagnostics.add({hpc::placeOf(problem.getLoc()),
-                         problem.getOnlyOnUcx() ? severityOn("ucx") : Severity::Blocker,
-                         problem.getId().str(), problem.getMessage().str()});
+        diagnostics.add({hpc::placeOf(problem.getLoc()), severityOf(problem), problem.getId().str(),
+                         problem.getMessage().str()});
       // An included file is a source whatever its name.
       for (hpc::FileOp file : unit.getOps<hpc::FileOp>()) {
         if (!tree.find(file.getPath()) && !options.moduleFile.empty())
@@ -143,6 +158,7 @@ private:
     if (Error error = session.runPasses())
       return error;
     checkForCpu();
+    remarkOnForeignCode();
     Expected<RewrittenSources> rewritten = rewriteSources(session.module(), sources, diagnostics);
     if (!rewritten)
       return rewritten.takeError();

@@ -10,6 +10,7 @@ hpcm_add_library(hpcmFrontend
   ErrorCollector.cpp
   Expressions.cpp
   Frontend.cpp
+  KernelCasts.cpp
   PreprocessedUnit.cpp
   PreprocessorWatcher.cpp
   SourceMap.cpp

@@ -39,6 +39,16 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
     SourceLocation at = diagnostic.getLocation();
     if (api::findLegacy(quoted))
       return parseError(diagnostic, ("'" + quoted + "' is used without its header").str());
+    if (api::isDriverName(quoted))
+      return builder->needsCuda(
+          at, "unsupported-name",
+          api::describeUnsupported(quoted,
+                                   "the driver API builds only with HPCM_DEVICE=cuda; for other "
+                                   "devices, use the runtime call of the same meaning",
+                                   false));
+    // The libraries share some types that look like the runtime's.
+    if (quoted.starts_with("cudaDataType") && unit->hasAttr(hpc::lacksLibraryAttribute))
+      return;
     if (api::hasLegacyPrefix(quoted))
       return builder->problem(
           at, "unknown-name",
@@ -58,7 +68,9 @@ void ErrorCollector::HandleDiagnostic(DiagnosticsEngine::Level level,
   // The include of an unsupported header has its own diagnostic.
   if (diagnostic.getID() == diag::err_pp_file_not_found && api::findHeader(quoted))
     return;
-  if (isError)
+  bool mayBeAboutLibrary =
+      unit->hasAttr(hpc::lacksLibraryAttribute) && level != DiagnosticsEngine::Fatal;
+  if (isError && !mayBeAboutLibrary)
     parseError(diagnostic, message);
 }
 

@@ -1,12 +1,14 @@
 #include "hpcm/Frontend/Frontend.h"
 
 #include "ErrorCollector.h"
+#include "KernelCasts.h"
 #include "PreprocessedUnit.h"
 #include "PreprocessorWatcher.h"
 #include "UnitLowering.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Tokens/CxxBindings.h"
 #include "hpcm/Tokens/LaunchSyntax.h"
+#include "hpcm/Tokens/TextureReferences.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -32,7 +34,11 @@ public:
     return true;
   }
 
-  void HandleTranslationUnit(ASTContext &ast) override { UnitLowering(unit, ast).run(); }
+  void HandleTranslationUnit(ASTContext &ast) override {
+    UnitLowering(unit, ast).run();
+    if (unit.map.workspace.kernelsOnly)
+      noteKernelCasts(unit, ast);
+  }
 
 private:
   UnitBuilder &unit;
@@ -162,9 +168,10 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
 } // namespace frontend
 
 /// Edits that give Clang what it can parse in place of what it cannot. They keep every line.
-static std::vector<Edit> prepareForParsing(StringRef text) {
+static std::vector<Edit> prepareForParsing(StringRef text, const TextureReferences &textures) {
   std::vector<Token> tokens = tokenize(text);
   std::vector<Edit> edits = normalizeLaunches(tokens);
+  llvm::append_range(edits, textures.convert(tokens));
   // `#define LOOP #pragma omp for` works only in a build that preprocesses twice.
   for (size_t at = 3; at + 1 < tokens.size(); ++at)
     if (tokens[at].directive == at - 3 && tokens[at - 2].text == "define" &&
@@ -178,8 +185,9 @@ void lowerTree(StringRef root, const FileContents &sources, ArrayRef<CompileComm
                const HeaderFolders &headers, mlir::ModuleOp module) {
   frontend::Workspace workspace{root.str(), headers, {}};
   workspace.usesCxxBindings = usesCxxBindings(sources);
+  TextureReferences textures(sources);
   for (const auto &[path, text] : sources)
-    if (std::vector<Edit> edits = prepareForParsing(text); !edits.empty())
+    if (std::vector<Edit> edits = prepareForParsing(text, textures); !edits.empty())
       workspace.patched[path] = {hpc::checksumOf(text), edits, applyEdits(text, edits)};
   for (const CompileCommand &command : commands)
     frontend::lowerCommand(workspace, command, module);

@@ -1,5 +1,7 @@
 #include "PreprocessorWatcher.h"
 
+#include "hpcm/Tokens/ForeignCode.h"
+
 #include "clang/Lex/MacroArgs.h"
 
 using namespace clang;
@@ -64,6 +66,15 @@ bool PreprocessorWatcher::finish() {
   return mentionsArchitecture;
 }
 
+bool PreprocessorWatcher::FileNotFound(StringRef name) {
+  const api::Header *header = api::findHeader(name);
+  bool isLibrary = header ? header->replacement.empty() && !header->isMessaging
+                          : !foreignModelOfHeader(name).empty();
+  if (isLibrary)
+    unit.lackLibrary();
+  return isLibrary;
+}
+
 void PreprocessorWatcher::InclusionDirective(SourceLocation hash, const clang::Token &,
                                              StringRef name, bool, CharSourceRange nameRange,
                                              OptionalFileEntryRef file, StringRef, StringRef,
@@ -81,6 +92,8 @@ void PreprocessorWatcher::InclusionDirective(SourceLocation hash, const clang::T
     return;
   if (included == Origin::Tree)
     unit.keep(at);
+  else if (header->replacement.empty() && !header->isMessaging)
+    unit.needsCuda(at, "unsupported-header", api::describeUnsupported(name, header->advice, false));
   else if (header->replacement.empty())
     unit.problem(at, "unsupported-header",
                  api::describeUnsupported(name, header->advice, header->isMessaging));
@@ -144,10 +157,13 @@ void PreprocessorWatcher::seeToken(const clang::Token &token) {
   StringRef name = token.getIdentifierInfo()->getName();
   const api::Name *known = api::findLegacy(name);
   if (known && known->kind == api::Kind::Unsupported) {
-    if (map.isInTree(token.getLocation()))
-      unit.problem(token.getLocation(), "unsupported-name",
-                   api::describeUnsupported(name, known->advice, known->isMessaging),
-                   known->isMessaging);
+    if (!map.isInTree(token.getLocation()))
+      return;
+    std::string message = api::describeUnsupported(name, known->advice, known->isMessaging);
+    if (known->isMessaging || known->isRemoved)
+      unit.problem(token.getLocation(), "unsupported-name", message, known->isMessaging);
+    else
+      unit.needsCuda(token.getLocation(), "unsupported-name", message);
   } else if (token.getLocation().isMacroID() && api::hasLegacyPrefix(name)) {
     // A pasted name of the program's own, whose fragment must stay as it is.
     SourceLocation fragment = firstFragment(token.getLocation());

@@ -20,6 +20,8 @@ public:
                         clang::SrcMgr::CharacteristicKind, clang::FileID,
                         clang::SourceLocation) override;
   void SourceRangeSkipped(clang::SourceRange range, clang::SourceLocation) override;
+  /// Parses on without a library that is not migrated.
+  bool FileNotFound(llvm::StringRef name) override;
   void InclusionDirective(clang::SourceLocation, const clang::Token &, llvm::StringRef name, bool,
                           clang::CharSourceRange nameRange, clang::OptionalFileEntryRef file,
                           llvm::StringRef, llvm::StringRef, const clang::Module *, bool,

@@ -2,6 +2,7 @@
 #define HPCM_LIB_FRONTEND_UNITBUILDER_H
 
 #include "SourceMap.h"
+#include "hpcm/Dialect/Anchors.h"
 
 #include "llvm/ADT/DenseSet.h"
 
@@ -29,6 +30,17 @@ public:
     if (added.insert({location, text}).second)
       hpc::ProblemOp::create(builder, location, id, text, onlyOnUcx);
   }
+
+  /// For what only the CUDA toolkit and its libraries have.
+  void needsCuda(clang::SourceLocation at, llvm::StringRef id, const llvm::Twine &message) {
+    size_t known = added.size();
+    problem(at, id, message);
+    if (added.size() != known)
+      unit.getBody()->back().setAttr(hpc::worksOnCudaAttribute, atEnd().getUnitAttr());
+    lackLibrary();
+  }
+
+  void lackLibrary() { unit->setAttr(hpc::lacksLibraryAttribute, atEnd().getUnitAttr()); }
 
   void keep(clang::SourceLocation token) {
     hpc::TextLoc location = locateToken(token);

@@ -41,6 +41,13 @@ std::string rewriteLoopForms(hpc::UnitOp unit, StringRef text) {
     edits.push_back({body.first, body.first, loopOpening(form)});
     edits.push_back({body.second, body.second, "}); "});
   }
+  if (auto casts = unit->getAttrOfType<ArrayAttr>(hpc::castKernelsAttribute))
+    for (hpc::SpanAttr kernel : casts.getAsRange<hpc::SpanAttr>()) {
+      edits.push_back({kernel.getBegin(), kernel.getBegin(), " ::hpcm::cpu::keepSignature("});
+      edits.push_back({kernel.getEnd(), kernel.getEnd(), ")"});
+    }
+  // An opening starts with a space, so it stays before its closing even in an empty body.
+  llvm::sort(edits);
   return applyEdits(text, edits);
 }
 

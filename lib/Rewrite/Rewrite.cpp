@@ -2,6 +2,7 @@
 
 #include "SourceFile.h"
 #include "hpcm/Tokens/CxxBindings.h"
+#include "hpcm/Tokens/TextureReferences.h"
 
 using namespace mlir;
 
@@ -48,8 +49,14 @@ llvm::Error attachModule(ModuleOp module, Sources &sources) {
 
 FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &diagnostics) {
   auto parsedWhole = [](hpc::FileOp reading) { return !reading.getParentOp().getIncomplete(); };
+  auto failed = [&](hpc::FileOp reading) {
+    hpc::UnitOp unit = reading.getParentOp();
+    auto isParseError = [](hpc::ProblemOp problem) { return problem.getId() == "parse-error"; };
+    return !parsedWhole(reading) && (!unit->hasAttr(hpc::lacksLibraryAttribute) ||
+                                     llvm::any_of(unit.getOps<hpc::ProblemOp>(), isParseError));
+  };
   auto failedAsMainFile = [&](hpc::FileOp reading) {
-    return !parsedWhole(reading) && reading.getParentOp().getFile() == reading.getPath();
+    return failed(reading) && reading.getParentOp().getFile() == reading.getPath();
   };
   bool blocked = llvm::any_of(diagnostics.all(), [&](const Diagnostic &diagnostic) {
     return diagnostic.severity == Severity::Blocker && diagnostic.place.file == file.report.path;
@@ -58,9 +65,9 @@ FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &dia
     return FileStatus::Incomplete;
   if (!changed)
     return FileStatus::Unchanged;
-  if (file.readings.empty())
-    return FileStatus::Renamed;
-  return llvm::any_of(file.readings, parsedWhole) ? FileStatus::Migrated : FileStatus::Incomplete;
+  if (llvm::any_of(file.readings, parsedWhole))
+    return FileStatus::Migrated;
+  return llvm::any_of(file.readings, failed) ? FileStatus::Incomplete : FileStatus::Renamed;
 }
 
 } // namespace
@@ -81,8 +88,13 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
     countBindingCalls(module, sources);
   settleLookAlikes(module, sources);
   convertLaunches(module, sources);
+  TextureReferences textures(contents);
   for (auto &[path, file] : sources.files) {
     convertDynamicShared(file, diagnostics);
+    for (const Edit &edit : textures.convert(file.tokens)) {
+      file.edit(edit.begin, edit.end, edit.text);
+      ++file.report.renamedTokens;
+    }
     renameTokens(file, sources);
   }
   if (llvm::Error error = printChanges(module, sources))

@@ -1,2 +1,3 @@
-hpcm_add_library(hpcmTokens CxxBindings.cpp LaunchSyntax.cpp Tokens.cpp
+hpcm_add_library(hpcmTokens CxxBindings.cpp ForeignCode.cpp LaunchSyntax.cpp TextureReferences.cpp
+                 Tokens.cpp
                  LINK "${HPCM_CLANG_LIBRARY}")

@@ -1,5 +1,6 @@
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 hpcm_expand_api(backends "${generated}")
+hpcm_expand_api(toolkit "${generated}")
 find_package(Threads REQUIRED)
 
 # The library hpcm_NAME: the shared layer, compiled against one back end's types, and that back end.
@@ -7,11 +8,12 @@ function(hpcm_add_device name)
   string(TOUPPER ${name} upper)
   add_library(hpcm_${name} SHARED
     "${generated}/entries.cpp" shared/allocations.cpp shared/devices.cpp shared/errors.cpp
-    shared/memory.cpp shared/streams.cpp ${ARGN})
+    shared/memory.cpp shared/nvml.cpp shared/resources.cpp shared/streams.cpp
+    shared/texture_references.cpp ${ARGN})
   target_compile_definitions(hpcm_${name}
     PUBLIC HPCM_DEVICE_${upper} PRIVATE HPCM_BUILDING_RUNTIME HPCM_NO_CALL_SITES)
   target_include_directories(hpcm_${name} PRIVATE "${generated}")
-  target_link_libraries(hpcm_${name} PUBLIC hpcm_common PRIVATE Threads::Threads)
+  target_link_libraries(hpcm_${name} PUBLIC hpcm_common PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(hpcm_${name} PRIVATE LINKER:--no-undefined)
   set_target_properties(hpcm_${name} PROPERTIES
     CXX_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
@@ -22,6 +24,8 @@ find_package(Boost 1.69 REQUIRED COMPONENTS context)
 hpcm_add_device(cpu
   cpu/block.cpp cpu/copies.cpp cpu/cores.cpp cpu/error_text.cpp cpu/fibers.cpp cpu/launch.cpp
   cpu/memory.cpp cpu/pool.cpp cpu/properties.cpp cpu/streams.cpp cpu/trace.cpp)
+target_sources(hpcm_cpu PRIVATE
+  cpu/graphs.cpp cpu/kernel_addresses.cpp cpu/tuning.cpp portable/arrays.cpp portable/textures.cpp)
 target_link_libraries(hpcm_cpu PRIVATE Boost::context)
 
 option(HPCM_CUDA "Build the cuda device if a CUDA toolkit is installed" ON)
@@ -30,6 +34,7 @@ if(HPCM_CUDA)
 endif()
 if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   hpcm_add_device(cuda "${generated}/cuda_calls.cpp" cuda/backend.cpp)
+  target_sources(hpcm_cuda PRIVATE "${generated}/toolkit_calls.cpp")
   target_link_libraries(hpcm_cuda PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
 
   # The wrappers must use the toolkit that the library was built with.
@@ -54,6 +59,7 @@ if(HPCM_HIP AND HPCM_HIPCC_PROGRAM AND HPCM_HIP_HEADERS AND HPCM_HIP_LIBRARY)
   # As on cpu, errors have CUDA's names and no profiler listens.
   hpcm_add_device(hip "${generated}/hip_calls.cpp" cpu/error_text.cpp cpu/trace.cpp
     hip/errors.cpp hip/memory.cpp hip/properties.cpp hip/streams.cpp)
+  target_sources(hpcm_hip PRIVATE hip/graphs.cpp portable/arrays.cpp portable/textures.cpp)
   target_include_directories(hpcm_hip SYSTEM PRIVATE "${HPCM_HIP_HEADERS}")
   target_link_libraries(hpcm_hip PRIVATE "${HPCM_HIP_LIBRARY}" ${CMAKE_DL_LIBS})
 

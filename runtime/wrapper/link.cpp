@@ -16,12 +16,12 @@ bool isReplaced(std::string_view library, Device device) {
     library.remove_suffix(std::string_view("_static").size());
   if (isOneOf(library,
               {"mpi", "mpi_cxx", "mpicxx", "mpich", "mpichcxx", "mpi_ibm", "mpi_gtl_cuda", "mpl",
-               "opa", "open-pal", "open-rte", "cudart", "nvToolsExt", "nvtx3interop"}))
+               "opa", "open-pal", "open-rte", "cudart", "nvToolsExt", "nvtx3interop", "nvidia-ml"}))
     return true;
   // Makefiles list these whether or not they are used. A real use shows as an undefined symbol.
   return device != Device::cuda &&
          isOneOf(library, {"cuda", "cudadevrt", "culibos", "cublas", "cublasLt", "cufft", "curand",
-                           "cusparse", "cusolver", "nccl", "nvidia-ml", "nvrtc", "cupti"});
+                           "cusparse", "cusolver", "nccl", "nvrtc", "cupti"});
 }
 
 // "mpi" for /usr/lib/libmpi.so.40 and for libmpi.a; empty for any other kind of file.
@@ -36,6 +36,12 @@ std::string libraryIn(const std::string &path) {
 
 Words searchedAtRunTime(const std::string &folder) {
   return {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder};
+}
+
+// Migration takes -lcuda out of Makefiles. The toolkit's stub lets a machine with no driver link.
+Words driverLibrary(const Toolchain &toolchain) {
+  const std::filesystem::path stubs = std::filesystem::path(toolchain.toolkitLib) / "stubs";
+  return exists(stubs / "libcuda.so") ? Words{"-L" + stubs.string(), "-lcuda"} : Words{};
 }
 
 } // namespace
@@ -67,7 +73,8 @@ Words runtimeLibraries(const Build &build) {
     words += toolchain.systemMpi->linkFlags;
   words += {"-lhpcm_" + toolchain.deviceName(), "-lhpcm_common"};
   if (toolchain.device == Device::cuda)
-    words += searchedAtRunTime(toolchain.toolkitLib) + Words{"-lcudart", "-lcudadevrt"};
+    words += searchedAtRunTime(toolchain.toolkitLib) + Words{"-lcudart", "-lcudadevrt"} +
+             driverLibrary(toolchain);
   if (toolchain.device == Device::hip)
     words += searchedAtRunTime(toolchain.hipLib) + Words{"-lamdhip64"};
   // nvcc links these unasked, and a launch needs the C++ library even in a C program.

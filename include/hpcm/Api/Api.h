@@ -56,6 +56,8 @@ struct Name {
   llvm::StringRef advice = {};
   /// It is MPI's, so the system's MPI has it even if the runtime does not.
   bool isMessaging = false;
+  /// It is unsupported, and today's CUDA toolkit lacks it too.
+  bool isRemoved = false;
 
   bool isRenamed() const { return !replacement.empty() && replacement != legacy; }
 };
@@ -77,6 +79,9 @@ const Header *findHeader(llvm::StringRef included);
 
 /// Whether `name` starts as an MPI or CUDA name does, be it in the table or not.
 bool hasLegacyPrefix(llvm::StringRef name);
+
+/// Whether `name` is spelled as those of CUDA's driver API are.
+bool isDriverName(llvm::StringRef name);
 
 /// What `fragment` must become so that pasting it gives the replacement of `name`. Empty if the
 /// fragment is too short to hold all that changes.

@@ -7,6 +7,13 @@
 /// How ops are tied to the text that they came from.
 namespace hpcm::hpc {
 
+/// On a problem: the code builds as it is for the cuda device.
+inline constexpr llvm::StringLiteral worksOnCudaAttribute = "hpc.works_on_cuda";
+/// On a unit: it uses a library whose declarations the parse lacks, so its errors prove nothing.
+inline constexpr llvm::StringLiteral lacksLibraryAttribute = "hpc.lacks_library";
+/// On a preprocessed unit: the spans of the kernels that its host code casts to `void *`.
+inline constexpr llvm::StringLiteral castKernelsAttribute = "hpc.cast_kernels";
+
 /// Null for an op that a pass, or a person, has added.
 TextLoc textOf(mlir::Operation *op);
 SpanAttr spanOf(mlir::Operation *op);

@@ -62,7 +62,7 @@ hpcmError_t advise(const void *pointer, size_t bytes, hpcmMemoryAdvise advice, i
 
 hpcmError_t prefetch(const void *pointer, size_t bytes, int device, hpcmStream_t stream) {
   const hpcmError_t error = checkManaged(pointer, bytes, device);
-  return error != hpcmSuccess ? error : streamQuery(stream);
+  return error != hpcmSuccess ? error : cpu::checkStream(stream);
 }
 
 hpcmError_t memcpy2DAsync(void *to, size_t toPitch, const void *from, size_t fromPitch,
@@ -78,7 +78,7 @@ hpcmError_t memcpy2DAsync(void *to, size_t toPitch, const void *from, size_t fro
   auto *target = static_cast<char *>(to);
   const auto *source = static_cast<const char *>(from);
   const bool apart = target + toPitch * height <= source || source + fromPitch * height <= target;
-  return cpu::enqueue(stream, [=] {
+  return cpu::enqueue(stream, hpcmGraphNodeTypeMemcpy, [=] {
     forEachPiece(width, height, apart, [&](size_t row, size_t offset, size_t bytes) {
       std::memmove(target + row * toPitch + offset, source + row * fromPitch + offset, bytes);
     });
@@ -91,7 +91,7 @@ hpcmError_t memset2DAsync(void *to, size_t pitch, int value, size_t width, size_
     return hpcmSuccess;
   if ((height > 1 && width > pitch) || !isValid(to, pitch, width, height))
     return hpcmErrorInvalidValue;
-  return cpu::enqueue(stream, [=] {
+  return cpu::enqueue(stream, hpcmGraphNodeTypeMemset, [=] {
     forEachPiece(width, height, true, [&](size_t row, size_t offset, size_t bytes) {
       std::memset(static_cast<char *>(to) + row * pitch + offset, value, bytes);
     });

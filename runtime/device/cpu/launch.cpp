@@ -78,22 +78,32 @@ void runBlocks(const Configuration &configuration, BoundKernel &kernel, std::uin
   self.launch = nullptr;
 }
 
+void runGrid(const Configuration &configuration, BoundKernel &kernel) {
+  const dim3 grid = configuration.grid;
+  shareOut(std::uint64_t(grid.x) * grid.y * grid.z, [&](std::uint64_t first, std::uint64_t count) {
+    runBlocks(configuration, kernel, first, count);
+  });
+}
+
 } // namespace
 
 bool inKernel() { return thisWorker && thisWorker->launch; }
 
 hpcmError_t launch(const Configuration &configuration, BoundKernel *kernel) {
-  const std::unique_ptr<BoundKernel> owned(kernel);
+  std::unique_ptr<BoundKernel> owned(kernel);
   return device::checked([&] {
     if (const hpcmError_t error = checkLimits(configuration))
       return error;
-    return enqueue(configuration.stream, [&configuration, kernel] {
-      const dim3 grid = configuration.grid;
-      shareOut(std::uint64_t(grid.x) * grid.y * grid.z,
-               [&configuration, kernel](std::uint64_t first, std::uint64_t count) {
-                 runBlocks(configuration, *kernel, first, count);
-               });
-    });
+    if (!isCapturing(configuration.stream))
+      return enqueue(configuration.stream, hpcmGraphNodeTypeKernel,
+                     [&configuration, kernel] { runGrid(configuration, *kernel); });
+    if (!kernel->detach())
+      fail("a captured launch of an overloaded or deduced kernel has an argument that converts to "
+           "a scalar; write the conversion out");
+    return enqueue(configuration.stream, hpcmGraphNodeTypeKernel,
+                   [configuration, kept = std::shared_ptr(std::move(owned))] {
+                     runGrid(configuration, *kept);
+                   });
   });
 }
 
@@ -129,12 +139,3 @@ void fail(const char *message) {
 }
 
 } // namespace hpcm::cpu
-
-namespace hpcm::device::backend {
-
-// C++ callers get the overload that knows the kernel's type, and the others a compile error.
-hpcmError_t launchKernel(const void *, dim3, dim3, void **, size_t, hpcmStream_t) {
-  cpu::fail("hpcmLaunchKernel needs the kernel's type on the cpu device");
-}
-
-} // namespace hpcm::device::backend

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -52,19 +53,31 @@ hpcmError_t malloc(void **pointer, size_t bytes) {
   return hpcmSuccess;
 }
 
-hpcmError_t freeAsync(void *pointer, hpcmStream_t stream) {
-  return cpu::enqueue(stream, [pointer] {
-    if (pointer)
-      std::free(static_cast<void **>(pointer)[-1]);
-  });
+hpcmError_t free(void *pointer) {
+  const auto turn = cpu::takeTurn();
+  if (pointer)
+    std::free(static_cast<void **>(pointer)[-1]);
+  return hpcmSuccess;
 }
 
-hpcmError_t free(void *pointer) { return freeAsync(pointer, nullptr); }
+// A graph uses the same memory in each launch, so it keeps what it frees until its own end.
+hpcmError_t freeAsync(void *pointer, hpcmStream_t stream) {
+  if (!cpu::isCapturing(stream))
+    return cpu::enqueue(stream, hpcmGraphNodeTypeMemFree, [pointer] { free(pointer); });
+  const std::shared_ptr<void *> kept(new void *(), [](void **memory) {
+    free(*memory);
+    delete memory;
+  });
+  const hpcmError_t error = cpu::enqueue(stream, hpcmGraphNodeTypeMemFree, [kept] {});
+  if (error == hpcmSuccess)
+    *kept = pointer;
+  return error;
+}
 
 hpcmError_t freeHost(void *pointer) { return free(pointer); }
 
 hpcmError_t mallocAsync(void **pointer, size_t bytes, hpcmStream_t stream) {
-  const hpcmError_t error = streamQuery(stream);
+  const hpcmError_t error = cpu::enqueue(stream, hpcmGraphNodeTypeMemAlloc, [] {});
   return error != hpcmSuccess ? error : malloc(pointer, bytes);
 }
 

@@ -1,13 +1,17 @@
 #include "device/cpu/streams.h"
 
+#include "device/shared/errors.h"
+
 #include <hpcm/cpu/runtime.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
-#include <cstdint>
-#include <mutex>
+#include <memory>
 #include <optional>
+#include <ranges>
 #include <unordered_map>
+#include <utility>
 
 namespace hpcm::cpu {
 namespace {
@@ -16,28 +20,49 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int leastPriority = 0, greatestPriority = -5;
 
+struct Capture {
+  Graph graph;
+  const struct Stream *origin = nullptr;
+  bool invalidated = false;
+};
+
 struct Stream {
   unsigned flags = hpcmStreamDefault;
   int priority = leastPriority;
+  // While it is captured: the nodes that its next work follows.
+  std::shared_ptr<Capture> capture = {};
+  Nodes last = {};
 };
 
 struct Event {
   unsigned flags = hpcmEventDefault;
   std::optional<Clock::time_point> recorded;
+  // If it was last recorded in a capture that goes on: the nodes that it stands for.
+  std::weak_ptr<Capture> capture;
+  Nodes last;
 };
 
-// Handles are numbers that are never reused, so a stale one is always an error.
+bool isLegacy(hpcmStream_t handle) { return !handle || handle == hpcmStreamLegacy; }
+
 struct Queue {
   // Recursive, since a host function runs under it and may make calls.
   std::recursive_mutex mutex;
   std::uintptr_t nextHandle = 0x100;
+  Stream legacy;
   std::unordered_map<hpcmStream_t, Stream> streams;
   std::unordered_map<hpcmEvent_t, Event> events;
+  // Read without the turn, so that a launch pays nothing for graphs.
+  std::atomic<unsigned> captures = 0;
 
-  const Stream *find(hpcmStream_t handle) const {
-    static constexpr Stream builtIn;
-    if (!handle || handle == hpcmStreamLegacy || handle == hpcmStreamPerThread)
-      return &builtIn;
+  Stream *find(hpcmStream_t handle) {
+    if (isLegacy(handle))
+      return &legacy;
+    if (handle == hpcmStreamPerThread) {
+      static thread_local constinit hpcmStream_t own = nullptr;
+      if (!own)
+        own = newHandle<hpcmStream_t>();
+      return &streams[own];
+    }
     auto found = streams.find(handle);
     return found == streams.end() ? nullptr : &found->second;
   }
@@ -54,13 +79,6 @@ Queue &queue() {
   return instance;
 }
 
-// Once this returns, all earlier work of every thread has finished.
-std::unique_lock<std::recursive_mutex> takeTurn() {
-  if (inKernel())
-    fail("a kernel cannot launch kernels or use streams on the cpu device");
-  return std::unique_lock(queue().mutex);
-}
-
 hpcmError_t validIf(bool valid) { return valid ? hpcmSuccess : hpcmErrorInvalidResourceHandle; }
 
 template <class T>
@@ -74,20 +92,125 @@ hpcmError_t readStream(hpcmStream_t handle, T Stream::*field, T *value) {
   return validIf(stream != nullptr);
 }
 
+hpcmError_t invalidate(Capture &capture, hpcmError_t error) {
+  capture.invalidated = true;
+  return error;
+}
+
+// For a call that waits for other streams, which it cannot do while they are captured.
+hpcmError_t invalidateCaptures(bool onlyBlocking, hpcmError_t error) {
+  hpcmError_t result = hpcmSuccess;
+  if (queue().captures != 0)
+    for (auto &[handle, stream] : queue().streams)
+      if (stream.capture && !(onlyBlocking && stream.flags == hpcmStreamNonBlocking))
+        result = invalidate(*stream.capture, error);
+  return result;
+}
+
+// Calls act(stream), holding the turn, if the stream can take work.
+template <class Act>
+hpcmError_t withStream(hpcmStream_t handle, Act act) {
+  const auto turn = takeTurn();
+  Stream *stream = queue().find(handle);
+  if (!stream)
+    return hpcmErrorInvalidResourceHandle;
+  if (stream->capture && stream->capture->invalidated)
+    return hpcmErrorStreamCaptureInvalidated;
+  if (isLegacy(handle))
+    if (const hpcmError_t error = invalidateCaptures(true, hpcmErrorStreamCaptureImplicit))
+      return error;
+  return act(*stream);
+}
+
+void beginCapture(Stream &stream) {
+  stream.capture = std::make_shared<Capture>();
+  stream.capture->origin = &stream;
+  ++queue().captures;
+}
+
+// Frees all the streams of the capture that began in `origin`.
+hpcmError_t endCapture(Stream &origin, Graph &graph) {
+  const std::shared_ptr<Capture> capture = origin.capture;
+  graph = std::move(capture->graph);
+  // Nodes come after those that they follow, so one pass backwards finds all that is joined.
+  Nodes joined = origin.last;
+  for (const auto &[handle, node] : graph | std::views::reverse)
+    if (joined.contains(handle))
+      joined.insert(node.after.begin(), node.after.end());
+  for (auto &[handle, stream] : queue().streams)
+    if (stream.capture == capture) {
+      stream.capture = nullptr;
+      stream.last.clear();
+    }
+  --queue().captures;
+  if (capture->invalidated)
+    return hpcmErrorStreamCaptureInvalidated;
+  return joined.size() == graph.size() ? hpcmSuccess : hpcmErrorStreamCaptureUnjoined;
+}
+
 } // namespace
 
-hpcmError_t enqueue(hpcmStream_t stream, const std::function<void()> &work) {
+std::unique_lock<std::recursive_mutex> takeTurn() {
+  if (inKernel())
+    fail("a kernel cannot launch kernels or use streams on the cpu device");
+  return std::unique_lock(queue().mutex);
+}
+
+std::uintptr_t nextHandle() { return queue().nextHandle++; }
+
+hpcmError_t enqueue(hpcmStream_t stream, hpcmGraphNodeType type, const Work &work) {
+  return withStream(stream, [&](Stream &found) {
+    if (!found.capture) {
+      work();
+      return hpcmSuccess;
+    }
+    auto *const node = newHandle<hpcmGraphNode_t>();
+    found.capture->graph[node] = {type, work, std::exchange(found.last, {node})};
+    return hpcmSuccess;
+  });
+}
+
+hpcmError_t checkStream(hpcmStream_t stream) {
   const auto turn = takeTurn();
-  if (!queue().find(stream))
-    return hpcmErrorInvalidResourceHandle;
-  work();
-  return hpcmSuccess;
+  return validIf(queue().find(stream) != nullptr);
+}
+
+bool isCapturing(hpcmStream_t stream) {
+  if (queue().captures == 0)
+    return false;
+  const auto turn = takeTurn();
+  const Stream *found = queue().find(stream);
+  return found && found->capture;
+}
+
+hpcmError_t captureWork(Work &work, const std::function<hpcmError_t(hpcmStream_t)> &issue) {
+  const auto turn = takeTurn();
+  auto *const handle = newHandle<hpcmStream_t>();
+  Stream &stream = queue().streams[handle] = {hpcmStreamNonBlocking};
+  beginCapture(stream);
+  const hpcmError_t error = issue(handle);
+  Graph pieces;
+  endCapture(stream, pieces);
+  queue().streams.erase(handle);
+  if (error == hpcmSuccess)
+    work = [pieces = std::move(pieces)] {
+      for (const auto &[name, piece] : pieces)
+        piece.work();
+    };
+  return error;
+}
+
+void stamp(hpcmEvent_t event) {
+  if (Event *found = queue().find(event))
+    *found = {found->flags, Clock::now(), {}, {}};
 }
 
 void destroyStreams() {
   const auto turn = takeTurn();
   queue().streams.clear();
   queue().events.clear();
+  queue().captures = 0;
+  destroyGraphs();
 }
 
 } // namespace hpcm::cpu
@@ -100,7 +223,7 @@ hpcmError_t streamCreateWithPriority(hpcmStream_t *stream, unsigned flags, int p
   if (!stream || flags > hpcmStreamNonBlocking)
     return hpcmErrorInvalidValue;
   const auto turn = takeTurn();
-  *stream = reinterpret_cast<hpcmStream_t>(queue().nextHandle++);
+  *stream = newHandle<hpcmStream_t>();
   queue().streams[*stream] = {flags, std::clamp(priority, greatestPriority, leastPriority)};
   return hpcmSuccess;
 }
@@ -123,48 +246,85 @@ hpcmError_t streamGetPriority(hpcmStream_t stream, int *priority) {
 
 hpcmError_t streamDestroy(hpcmStream_t stream) {
   const auto turn = takeTurn();
-  return validIf(queue().streams.erase(stream) != 0);
+  auto found = queue().streams.find(stream);
+  if (found == queue().streams.end())
+    return hpcmErrorInvalidResourceHandle;
+  if (Stream &doomed = found->second; doomed.capture && doomed.capture->origin == &doomed) {
+    Graph dropped;
+    endCapture(doomed, dropped);
+  }
+  queue().streams.erase(found);
+  return hpcmSuccess;
 }
 
 hpcmError_t streamSynchronize(hpcmStream_t stream) {
-  return enqueue(stream, [] {});
+  return withStream(stream, [](Stream &found) {
+    return found.capture ? invalidate(*found.capture, hpcmErrorStreamCaptureUnsupported)
+                         : hpcmSuccess;
+  });
 }
 
 hpcmError_t streamQuery(hpcmStream_t stream) { return streamSynchronize(stream); }
 
-hpcmError_t deviceSynchronize() { return streamSynchronize(nullptr); }
+hpcmError_t deviceSynchronize() {
+  const auto turn = takeTurn();
+  return invalidateCaptures(false, hpcmErrorStreamCaptureUnsupported);
+}
 
+// Waiting for a captured event draws the stream into that capture.
 hpcmError_t streamWaitEvent(hpcmStream_t stream, hpcmEvent_t event, unsigned flags) {
   if (flags != 0)
     return hpcmErrorInvalidValue;
-  const auto turn = takeTurn();
-  return validIf(queue().find(stream) && queue().find(event));
+  return withStream(stream, [&](Stream &waiting) {
+    const Event *found = queue().find(event);
+    const std::shared_ptr<Capture> capture = found ? found->capture.lock() : nullptr;
+    if (!capture)
+      return validIf(found != nullptr);
+    if (isLegacy(stream))
+      return invalidate(*capture, hpcmErrorStreamCaptureImplicit);
+    if (waiting.capture && waiting.capture != capture)
+      return invalidate(*waiting.capture, hpcmErrorStreamCaptureMerge);
+    waiting.capture = capture;
+    waiting.last.insert(found->last.begin(), found->last.end());
+    return hpcmSuccess;
+  });
 }
 
 hpcmError_t streamAddCallback(hpcmStream_t stream, hpcmStreamCallback_t callback, void *data,
                               unsigned flags) {
   if (!callback || flags != 0)
     return hpcmErrorInvalidValue;
-  return enqueue(stream, [=] { callback(stream, hpcmSuccess, data); });
+  return withStream(stream, [&](Stream &found) {
+    if (found.capture)
+      return invalidate(*found.capture, hpcmErrorStreamCaptureUnsupported);
+    callback(stream, hpcmSuccess, data);
+    return hpcmSuccess;
+  });
 }
 
 hpcmError_t launchHostFunc(hpcmStream_t stream, hpcmHostFn_t function, void *data) {
-  return function ? enqueue(stream, [=] { function(data); }) : hpcmErrorInvalidValue;
+  return function ? enqueue(stream, hpcmGraphNodeTypeHost, [=] { function(data); })
+                  : hpcmErrorInvalidValue;
 }
 
 hpcmError_t eventCreateWithFlags(hpcmEvent_t *event, unsigned flags) {
   if (!event || flags > (hpcmEventBlockingSync | hpcmEventDisableTiming | hpcmEventInterprocess))
     return hpcmErrorInvalidValue;
   const auto turn = takeTurn();
-  *event = reinterpret_cast<hpcmEvent_t>(queue().nextHandle++);
+  *event = newHandle<hpcmEvent_t>();
   queue().events[*event].flags = flags;
   return hpcmSuccess;
 }
 
 hpcmError_t eventRecord(hpcmEvent_t event, hpcmStream_t stream) {
-  const auto turn = takeTurn();
-  Event *found = queue().find(event);
-  return found ? enqueue(stream, [found] { found->recorded = Clock::now(); }) : validIf(false);
+  return withStream(stream, [&](const Stream &recording) {
+    Event *found = queue().find(event);
+    if (found && recording.capture)
+      *found = {found->flags, std::nullopt, recording.capture, recording.last};
+    else
+      stamp(event);
+    return validIf(found != nullptr);
+  });
 }
 
 hpcmError_t eventDestroy(hpcmEvent_t event) {
@@ -174,7 +334,10 @@ hpcmError_t eventDestroy(hpcmEvent_t event) {
 
 hpcmError_t eventSynchronize(hpcmEvent_t event) {
   const auto turn = takeTurn();
-  return validIf(queue().find(event) != nullptr);
+  const Event *found = queue().find(event);
+  if (const std::shared_ptr<Capture> capture = found ? found->capture.lock() : nullptr)
+    return invalidate(*capture, hpcmErrorCapturedEvent);
+  return validIf(found != nullptr);
 }
 
 hpcmError_t eventQuery(hpcmEvent_t event) { return eventSynchronize(event); }
@@ -193,3 +356,51 @@ hpcmError_t eventElapsedTime(float *milliseconds, hpcmEvent_t start, hpcmEvent_t
 }
 
 } // namespace hpcm::device::backend
+
+using namespace hpcm::cpu;
+using hpcm::device::checked;
+
+// The modes differ in which calls are refused meanwhile for being unsafe. Here all are safe.
+hpcmError_t hpcmStreamBeginCapture(hpcmStream_t stream, hpcmStreamCaptureMode mode) {
+  return checked([&] {
+    if (unsigned(mode) > hpcmStreamCaptureModeRelaxed)
+      return hpcmErrorInvalidValue;
+    if (isLegacy(stream))
+      return hpcmErrorStreamCaptureUnsupported;
+    return withStream(stream, [](Stream &found) {
+      if (found.capture)
+        return hpcmErrorIllegalState;
+      beginCapture(found);
+      return hpcmSuccess;
+    });
+  });
+}
+
+hpcmError_t hpcmStreamEndCapture(hpcmStream_t stream, hpcmGraph_t *graph) {
+  return checked([&] {
+    const auto turn = takeTurn();
+    Stream *found = queue().find(stream);
+    if (!found || !found->capture)
+      return found ? hpcmErrorIllegalState : hpcmErrorInvalidResourceHandle;
+    if (found->capture->origin != found)
+      return invalidate(*found->capture, hpcmErrorStreamCaptureUnmatched);
+    Graph captured;
+    const hpcmError_t error = endCapture(*found, captured);
+    if (graph)
+      *graph = error == hpcmSuccess ? adopt(std::move(captured)) : nullptr;
+    return error;
+  });
+}
+
+hpcmError_t hpcmStreamIsCapturing(hpcmStream_t stream, hpcmStreamCaptureStatus *status) {
+  return checked([&] {
+    const auto turn = takeTurn();
+    const Stream *found = queue().find(stream);
+    if (!found || !status)
+      return found ? hpcmErrorInvalidValue : hpcmErrorInvalidResourceHandle;
+    *status = !found->capture               ? hpcmStreamCaptureStatusNone
+              : found->capture->invalidated ? hpcmStreamCaptureStatusInvalidated
+                                            : hpcmStreamCaptureStatusActive;
+    return hpcmSuccess;
+  });
+}

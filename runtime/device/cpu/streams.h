@@ -1,17 +1,41 @@
 // Streams on the cpu device. Work runs as soon as it is given, one piece at a time, which is an
-// order that CUDA allows.
+// order that CUDA allows. A stream that is being captured adds it to a graph instead.
 #pragma once
 
-#include "device/backend.h"
+#include "device/cpu/graph.h"
 
-#include <functional>
+#include <cstdint>
+#include <mutex>
 
 namespace hpcm::cpu {
 
-// Every launch, copy and event goes through here. `work` must own or copy all that it needs.
-hpcmError_t enqueue(hpcmStream_t stream, const std::function<void()> &work);
+// Once this returns, all earlier work of every thread has finished.
+std::unique_lock<std::recursive_mutex> takeTurn();
 
-// Forgets every stream and event.
+// Handles are numbers that are never reused, so a stale one is always an error. The caller holds
+// the turn.
+std::uintptr_t nextHandle();
+template <class Handle>
+Handle newHandle() {
+  return reinterpret_cast<Handle>(nextHandle());
+}
+
+// Every launch, copy and event goes through here. If the stream is being captured, `work` must own
+// all that it needs.
+hpcmError_t enqueue(hpcmStream_t stream, hpcmGraphNodeType type, const Work &work);
+
+// Whether the stream exists. Unlike a query, this does not disturb a capture.
+hpcmError_t checkStream(hpcmStream_t stream);
+
+bool isCapturing(hpcmStream_t stream);
+
+// Gives, as one piece, the work that `issue` puts on the stream that it is passed.
+hpcmError_t captureWork(Work &work, const std::function<hpcmError_t(hpcmStream_t)> &issue);
+
+// Notes the time in an event, if it still exists. The caller holds the turn.
+void stamp(hpcmEvent_t event);
+
+// Forgets every stream, event and graph.
 void destroyStreams();
 
 // Whether the calling thread is running a kernel.

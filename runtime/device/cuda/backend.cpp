@@ -1,6 +1,7 @@
 // The part of the cuda back end that is not generated.
 #include "device/backend.h"
 #include "common/device_memory.h"
+#include "device/shared/errors.h"
 
 #include <cstring>
 
@@ -97,3 +98,14 @@ hpcmError_t prefetch(const void *pointer, size_t bytes, int device, hpcmStream_t
 }
 
 } // namespace hpcm::device::backend
+
+hpcmError_t hpcmGraphAddDependencies(hpcmGraph_t graph, const hpcmGraphNode_t *from,
+                                     const hpcmGraphNode_t *to, size_t count) {
+  return hpcm::device::checked([&] {
+#if CUDART_VERSION >= 13000
+    return cudaGraphAddDependencies(graph, from, to, nullptr, count);
+#else
+    return cudaGraphAddDependencies(graph, from, to, count);
+#endif
+  });
+}

@@ -1,6 +1,7 @@
 // Calls about a whole device, and those that the vendors have removed.
 #include "device/shared/allocations.h"
 #include "device/shared/errors.h"
+#include "device/shared/texture_references.h"
 
 using namespace hpcm::device;
 
@@ -84,8 +85,10 @@ hpcmError_t hpcmDeviceReset() {
     int device = 0;
     const bool known = backend::getDevice(&device) == hpcmSuccess;
     const hpcmError_t error = backend::deviceReset();
-    if (known && error == hpcmSuccess)
+    if (known && error == hpcmSuccess) {
       takeAllocationsOf(device);
+      forgetTextureBindings(device);
+    }
     return error;
   });
 }

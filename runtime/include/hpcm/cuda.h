@@ -28,6 +28,8 @@ extern "C++" {
 }
 #endif
 
+#include <hpcm/device/resources.h>
+
 #if defined(__HPCMCC__) && defined(__cplusplus)
 extern "C++" {
 #ifdef HPCM_DEVICE_CUDA
@@ -38,6 +40,7 @@ extern "C++" {
 #include <hpcm/cpu/kernel.h>
 #endif
 #include <hpcm/device/launch_macros.h>
+#include <hpcm/device/texture_fetch.h>
 }
 #endif
 

@@ -89,12 +89,13 @@ class Cpu(Workspace):
                 self.assertRegex(self.read("axpy.s"), r"vmulps.*%[yz]mm")
             self.assertNotRegex(self.read("axpy.s"), "fmadd|fmla")
 
-    def test_untyped_launch_does_not_compile(self) -> None:
+    def test_launch_by_address_needs_the_compiler(self) -> None:
         self.write(
             "untyped.cu",
             "__global__ void k() {}\nint main() { return hpcmLaunchKernel((void *)k, 1, 1, 0); }",
         )
-        self.assertIn("needs the kernel's type", self.start("hpcm-c++ -c untyped.cu", 1))
+        self.start("hpcm-c++ untyped.cu")
+        self.assertRegex(self.start("./a.out", -6), "untyped.cu:2: error: .* by its address")
 
     def test_every_cooperating_function_has_a_row(self) -> None:
         table = (HERE / "../../../api/kernel.txt").read_text(encoding="utf-8")

@@ -19,11 +19,39 @@ struct IndicesBelow<0, Index...> {
   using Type = Indices<Index...>;
 };
 
+template <class T>
+class ConvertOnce;
+template <class T>
+struct IsConvertedLater : std::false_type {};
+template <class T>
+struct IsConvertedLater<ConvertOnce<T>> : std::true_type {};
+
 template <size_t Index, class T>
-struct Slot {
-  T value;
+class Slot {
+public:
   template <class Argument>
   Slot(Argument &argument, int) : value(argument) {}
+  T &get() { return value; }
+  bool keep() { return !IsConvertedLater<T>::value; }
+
+private:
+  T value;
+};
+
+// Refers to the caller's object until it is kept. Then it has the object's bytes, as a GPU would.
+template <size_t Index, class T>
+class Slot<Index, T &> {
+public:
+  Slot(T &argument, int) : object(__builtin_addressof(argument)) {}
+  T &get() { return *object; }
+  bool keep() {
+    object = static_cast<T *>(__builtin_memcpy(bytes, (const void *)object, sizeof(T)));
+    return true;
+  }
+
+private:
+  T *object;
+  alignas(T) char bytes[sizeof(T)];
 };
 
 template <class Kernel, class Places, class... Stored>
@@ -37,7 +65,12 @@ public:
   explicit Bound(Kernel function, Arguments &...arguments)
       : Slot<Index, Stored>(arguments, 0)..., kernel(function) {}
 
-  void call() override { kernel(Slot<Index, Stored>::value...); }
+  void call() override { kernel(Slot<Index, Stored>::get()...); }
+
+  bool detach() override {
+    const bool kept[] = {true, Slot<Index, Stored>::keep()...};
+    return !__builtin_memchr(kept, 0, sizeof kept);
+  }
 
   // Before C++17, plain new ignores an argument's extended alignment.
   static void *operator new(size_t bytes) {

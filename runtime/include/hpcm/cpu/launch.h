@@ -4,6 +4,7 @@
 
 #include <hpcm/cpu/bound_kernel.h>
 #include <hpcm/cpu/call_by_name.h>
+#include <hpcm/cpu/kernel_address.h>
 
 namespace hpcm {
 namespace cpu {
@@ -77,13 +78,6 @@ auto launcher(const Configuration &configuration, ByName byName, Address address
 template <class ByName, class Address>
 NamedLauncher<ByName> launcher(const Configuration &configuration, ByName byName, Address, long) {
   return {configuration, byName};
-}
-
-template <class... Parameters, size_t... Index>
-hpcmError_t launchUnpacked(const Configuration &configuration, void (*kernel)(Parameters...),
-                           void **arguments, Indices<Index...>) {
-  return launchBound<Parameters...>(configuration, kernel,
-                                    *static_cast<Parameters *>(arguments[Index])...);
 }
 
 } // namespace cpu

@@ -27,6 +27,8 @@ public:
   virtual ~BoundKernel() = default;
   // Calls the kernel as the thread that threadIdx and blockIdx name.
   virtual void call() = 0;
+  // Stops referring to the caller's arguments, so that a graph can keep it. False if it cannot.
+  virtual bool detach() = 0;
 };
 
 // Takes ownership of the kernel. A failure also becomes the thread's last error.

@@ -38,12 +38,4 @@
 #include <hpcm/cpu/vector_types.h>
 #include <hpcm/generated/cuda_types.h>
 
-#ifndef HPCM_BUILDING_RUNTIME
-HPCM_BEGIN_C
-HPCM_EXPORT hpcmError_t hpcmLaunchKernel(const void *, dim3, dim3, void **, size_t, hpcmStream_t)
-    __attribute__((error("the cpu device needs the kernel's type: in a CUDA source, pass the "
-                         "kernel to hpcmLaunchKernel with no cast to void *")));
-HPCM_END_C
-#endif
-
 #endif
