@@ -45,12 +45,16 @@ std::optional<StringRef> qualifiersFor(ArrayRef<Token> tokens, size_t type, size
   size_t start = type;
   while (!startsAt(start) && is_contained({"static", "extern", "const"}, tokens[start - 1].text))
     hasLinkage |= tokens[--start].text != "const";
-  // A parameter may follow a directive too.
   if (!startsAt(start) && !is_contained({";", "{", "}", ")"}, tokens[start - 1].text))
     return std::nullopt;
-  for (size_t at = name; at < tokens.size() && !is_contained({";", "#"}, tokens[at].text); ++at)
-    if (tokens[at].text == ")" && tokens[at].directive == tokens[name].directive)
+  // A parameter may follow a directive too.
+  auto sameContext = [&](const Token &token) { return token.directive == tokens[name].directive; };
+  for (const Token &token : make_filter_range(tokens.drop_front(name), sameContext)) {
+    if (token.text == ";")
+      break;
+    if (token.text == ")")
       return std::nullopt;
+  }
   return hasLinkage ? "__constant__ " : "static __constant__ ";
 }
 
