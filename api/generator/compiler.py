@@ -22,7 +22,12 @@ def generate(table: Table) -> dict[str, str]:
             )
             for row in family.unsupported
         ]
-    return {"hpcm/Api/Table.inc": "\n".join(lines) + "\n"}
+    rows = (row for family in table.families for row in family.rows)
+    not_on_hip = [f"{_quote(row.name)},\n" for row in rows if row.options.get("hip") == "none"]
+    return {
+        "hpcm/Api/Table.inc": "\n".join(lines) + "\n",
+        "hpcm/Api/NotOnHip.inc": "".join(not_on_hip),
+    }
 
 
 def op_name(family: Family, row: Row) -> str:

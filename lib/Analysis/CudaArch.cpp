@@ -1,24 +1,55 @@
-// The cpu device compiles a file once, as the host sees it. Wherever `__CUDA_ARCH__` selects other
-// text for the device, kernels would run the host's.
+// On cpu the host and the device share one program. A function can have a body for each, but a
+// type or a variable cannot have two definitions.
 
 #include "hpcm/Analysis/Checks.h"
 #include "hpcm/Dialect/Anchors.h"
-
-#include <set>
+#include "hpcm/Tokens/Tokens.h"
 
 using namespace mlir;
 
 namespace hpcm {
 namespace {
 
-using Range = std::pair<unsigned, unsigned>;
-
-std::set<Range> inactiveRanges(hpc::FileOp file) {
-  std::set<Range> ranges;
+bool isActive(hpc::FileOp file, const Token &token) {
   ArrayRef<int32_t> bounds = file.getInactive();
-  for (size_t index = 0; index + 1 < bounds.size(); index += 2)
-    ranges.emplace(bounds[index], bounds[index + 1]);
-  return ranges;
+  return (llvm::upper_bound(bounds, int32_t(token.begin)) - bounds.begin()) % 2 == 0;
+}
+
+/// The variables and type aliases that one side alone defines outside functions: for each name, its
+/// token and its declaration without the qualifiers that make no difference.
+using Definitions = std::map<StringRef, std::pair<size_t, std::string>>;
+
+Definitions definitionsOf(ArrayRef<Token> tokens, hpc::FileOp side, hpc::FileOp other) {
+  Definitions found;
+  std::optional<size_t> name;
+  std::string text;
+  bool isOwn = false, isNamed = false, isFunction = false;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const Token &token = tokens[at];
+    if (token.directive || !isActive(side, token))
+      continue;
+    if (token.text == ";" || (!isNamed && (token.text == "{" || token.text == "}"))) {
+      if (token.text == ";" && isOwn && name && !isFunction)
+        found[tokens[*name].text] = {*name, text};
+      // Past a function's body, counting only this side's braces.
+      for (int depth = token.text == "{" && isFunction; depth > 0 && ++at < tokens.size();)
+        if (!tokens[at].directive && isActive(side, tokens[at]))
+          depth += int(tokens[at].text == "{") - int(tokens[at].text == "}");
+      name.reset();
+      text.clear();
+      isOwn = isNamed = isFunction = false;
+      continue;
+    }
+    isOwn |= !isActive(other, token);
+    isFunction |= !isNamed && (token.text == "(" || token.text == "operator");
+    isNamed |= !isFunction && (token.text == "=" || token.text == "[");
+    if (!isNamed && token.isIdentifier)
+      name = at;
+    if (!llvm::is_contained({"static", "const", "constexpr", "inline", "__device__", "__constant__"},
+                            token.text))
+      text += token.text.str() + " ";
+  }
+  return found;
 }
 
 } // namespace
@@ -30,22 +61,21 @@ void checkCudaArch(hpc::UnitOp device, const FileContents &sources, Severity sev
     return;
   for (hpc::FileOp hostFile : host.getOps<hpc::FileOp>()) {
     for (hpc::FileOp deviceFile : device.getOps<hpc::FileOp>()) {
-      if (hostFile.getPath() != deviceFile.getPath())
+      if (hostFile.getPath() != deviceFile.getPath() ||
+          hostFile.getInactive() == deviceFile.getInactive())
         continue;
-      std::vector<Range> differing;
-      std::ranges::set_symmetric_difference(inactiveRanges(hostFile), inactiveRanges(deviceFile),
-                                            std::back_inserter(differing));
       std::string path = hostFile.getPath().str();
-      unsigned reportedUpTo = 0;
-      for (auto [begin, end] : differing) {
-        // The branches of one `#if` overlap in the directive between them.
-        if (begin >= reportedUpTo)
-          diagnostics.add({hpc::placeAt(path, sources.at(path), begin), severity, "cuda-arch",
-                           "this branch depends on __CUDA_ARCH__, which cpu does not define, so "
-                           "kernels would run the host's branch; check that it is right for them, "
-                           "then add '&& !defined(HPCM_DEVICE_CPU)' to the test"});
-        reportedUpTo = std::max(reportedUpTo, end);
-      }
+      std::vector<Token> tokens = tokenize(sources.at(path));
+      Definitions onHost = definitionsOf(tokens, hostFile, deviceFile);
+      for (const auto &[name, definition] : definitionsOf(tokens, deviceFile, hostFile))
+        if (auto twin = onHost.find(name);
+            twin != onHost.end() && twin->second.second != definition.second)
+          diagnostics.add(
+              {hpc::placeAt(path, sources.at(path), tokens[definition.first].begin), severity,
+               "cuda-arch",
+               "__CUDA_ARCH__ gives '" + name.str() +
+                   "' one definition for the device and another for the host, and cpu can have only "
+                   "one; give them two names, or move the test into the functions that use it"});
     }
   }
 }

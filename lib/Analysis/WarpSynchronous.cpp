@@ -1,7 +1,12 @@
 // Old kernels let the threads of a warp read each other's writes to shared memory with no barrier,
-// because a warp ran in lockstep. On a CPU the threads run one after another, and the answer would
-// be silently wrong.
+// because a warp ran in lockstep. Neither a CPU nor a GPU since Volta promises that.
+//
+// Finding such a kernel needs evidence, so that correct ones are left alone. Once an array is known
+// to be used so, every pair of its accesses that may meet is separated.
 
+#include "hpcm/Analysis/WarpSynchronous.h"
+
+#include "WarpSteps.h"
 #include "hpcm/Analysis/Checks.h"
 #include "hpcm/Analysis/KernelFacts.h"
 #include "hpcm/Dialect/Anchors.h"
@@ -11,126 +16,317 @@ using namespace mlir;
 namespace hpcm {
 namespace {
 
-bool areWrittenAlike(Value left, Value right) {
-  if (left == right)
-    return true;
-  Operation *leftOp = left.getDefiningOp(), *rightOp = right.getDefiningOp();
-  return leftOp && rightOp && !hpc::hasEffects(leftOp) &&
-         OperationEquivalence::isEquivalentTo(
-             leftOp, rightOp, [](Value a, Value b) { return success(areWrittenAlike(a, b)); },
-             nullptr, OperationEquivalence::IgnoreLocations);
+using namespace lanes;
+using Arrays = llvm::DenseSet<const void *>;
+
+bool isHalvedOrDoubled(const Term &term) {
+  auto load = term.value.getDefiningOp<hpc::LoadOp>();
+  return load && llvm::any_of(load.getObject().getUsers(), [](Operation *user) {
+           auto assign = dyn_cast<hpc::AssignOp>(user);
+           auto value = assign && assign.getValue()
+                            ? withoutCasts(assign.getValue()).getDefiningOp<hpc::BinaryOp>()
+                            : hpc::BinaryOp();
+           return assign && llvm::is_contained({">>", "<<", "/", "*"},
+                                               value && assign.getSpelling() == "="
+                                                   ? value.getSpelling()
+                                                   : assign.getSpelling().drop_back());
+         });
 }
 
-Value withoutCasts(Value value) {
-  while (auto conversion = value.getDefiningOp<hpc::CastOp>())
-    value = conversion.getOperand();
-  return value;
-}
-
-/// The variable through which an element is reached.
-Value arrayOf(Value element) {
-  Operation *op = element.getDefiningOp();
-  if (isa_and_nonnull<hpc::SubscriptOp, hpc::MemberOp, hpc::DerefOp, hpc::CastOp, hpc::LoadOp,
-                      hpc::BinaryOp, hpc::AssignOp>(op))
-    return arrayOf(op->getOperand(0));
-  return element;
-}
-
-/// The `k` of `read` if it is `a[i + k]` and `written` is `a[i]`; else 0.
-int64_t constantOffset(Value read, Value written) {
-  auto from = read.getDefiningOp<hpc::SubscriptOp>(),
-       to = written.getDefiningOp<hpc::SubscriptOp>();
-  if (!from || !to || !areWrittenAlike(from.getBase(), to.getBase()))
-    return 0;
-  auto sum = withoutCasts(from.getIndex()).getDefiningOp<hpc::BinaryOp>();
-  if (!sum || sum.getSpelling() != "+" ||
-      !areWrittenAlike(withoutCasts(sum.getLeft()), withoutCasts(to.getIndex())))
-    return 0;
-  auto constant = withoutCasts(sum.getRight()).getDefiningOp<hpc::ConstantOp>();
-  auto offset = constant ? dyn_cast<IntegerAttr>(constant.getValue()) : IntegerAttr();
-  return offset ? int64_t(offset.getValue().getLimitedValue(INT32_MAX)) : 0;
-}
-
-/// Follows a function in order, remembering the writes since the last synchronization.
-class Walker {
+/// Follows a kernel in order, and remembers its accesses since anything that may synchronize.
+class EvidenceFinder {
 public:
-  /// The first read that relies on lockstep, or null.
-  Operation *find(Operation *op) {
-    if (synchronizes(op) || isFence(op)) {
-      writes.clear();
-    } else if (auto assign = dyn_cast<hpc::AssignOp>(op)) {
-      writes.push_back({assign, std::exchange(offsetRead, 0)});
-    } else if (auto load = dyn_cast<hpc::LoadOp>(op); load && readsOtherLane(load)) {
-      return op;
+  void run(const Steps &steps) {
+    for (const Step &step : steps) {
+      for (const Event &event : step.events) {
+        // A wider fence shows that the author has thought about order, between blocks as a rule.
+        if (event.intrinsic && event.intrinsic->legacy != "__threadfence_block")
+          recent.clear();
+        if (event.access)
+          see(*event.access, step);
+        run(event.body);
+      }
+      // A loop's second round sees the writes of its first.
+      bool repeats = isa<hpc::LoopOp>(step.op) && looped.insert(&step).second;
+      for (int round = repeats ? 2 : 1; round > 0; --round)
+        for (const Steps &region : step.regions)
+          run(region);
     }
-    // A loop's second round sees the writes of its first.
-    for (int round = isa<hpc::LoopOp>(op) ? 2 : 1; round > 0; --round)
-      for (Region &region : op->getRegions())
-        for (Operation &child : region.getOps())
-          if (Operation *found = find(&child))
-            return found;
-    return nullptr;
   }
+
+  Arrays arrays;
+  Operation *first = nullptr;
 
 private:
-  struct Write {
-    hpc::AssignOp assign;
-    /// The `k` of the `a[i + k]` that its value was made from.
-    int64_t offset;
-  };
-
-  /// A fence shows that the author has thought about order, between blocks as a rule.
-  static bool isFence(Operation *op) {
-    const api::Name *function = hpc::apiFunctionOf(op);
-    return function && function->intrinsicClass == api::IntrinsicClass::Fence &&
-           !function->legacy.ends_with("_block");
+  void see(const Access &access, const Step &step) {
+    for (auto [earlier, itsStep] : recent)
+      if (!arrays.contains(access.address.array) && showsLockstep(*earlier, *itsStep, access) &&
+          mayMeet(*earlier, access, false)) {
+        arrays.insert(access.address.array);
+        first = first ? first : access.op;
+      }
+    recent.emplace_back(&access, &step);
   }
 
-  static hpc::AssignOp consumerOf(Operation *op) {
-    while (op->getNumResults() == 1 && op->hasOneUse() && !isa<hpc::AssignOp>(op))
-      op = *op->user_begin();
-    return dyn_cast<hpc::AssignOp>(op);
-  }
-
-  bool readsOtherLane(hpc::LoadOp load) {
-    Value element = load.getObject();
-    if (!element.getDefiningOp<hpc::SubscriptOp>())
+  static bool showsLockstep(const Access &earlier, const Step &itsStep, const Access &later) {
+    if (earlier.address.array != later.address.array || earlier.isWrite == later.isWrite)
       return false;
-    if (hpc::AssignOp consumer = consumerOf(load))
-      if (int64_t offset = constantOffset(element, consumer.getObject()))
-        offsetRead = offset;
-    return llvm::any_of(writes, [&](Write write) {
-      Value written = write.assign.getObject();
-      if (!written.getDefiningOp<hpc::SubscriptOp>() || areWrittenAlike(written, element) ||
-          !areWrittenAlike(arrayOf(written), arrayOf(element)))
+    const Sum &read = (earlier.isWrite ? later : earlier).address.index;
+    const Sum &written = (earlier.isWrite ? earlier : later).address.index;
+    int64_t distance = read.constant - written.constant;
+    if (earlier.isVolatile && later.isVolatile) {
+      if (!earlier.isWrite)
+        return distance != 0 && read.hasTermsOf(written) && read.spreadOfTerms() == Spread::Lane;
+      // Two pointers into one buffer are two arrays, as a rule.
+      return earlier.address.through == later.address.through || earlier.frame != later.frame ||
+             read.hasTermsOf(written);
+    }
+
+    // Without `volatile`, only the steps of a tree reduction or a scan give the intent away.
+    std::optional<SmallVector<Term>> beyond = read.termsBeyond(written);
+    if (!earlier.isWrite || !beyond)
+      return false;
+    return llvm::any_of(itsStep.events, [&](const Event &event) {
+      if (!event.access || event.access->isWrite ||
+          event.access->address.array != later.address.array)
         return false;
-      // Without `volatile`, only the halving steps of a tree reduction give the intent away.
-      constexpr int64_t warpSize = 32;
-      int64_t offset = constantOffset(element, written);
-      return (load.getIsVolatile() && write.assign.getIsVolatile()) ||
-             (offset > 1 && offset < warpSize && write.offset == 2 * offset);
+      if (!beyond->empty())
+        return event.access == &later && beyond->size() == 1 &&
+               isHalvedOrDoubled(beyond->front()) && written.spreadOfTerms() == Spread::Lane;
+      const Sum &source = event.access->address.index;
+      int64_t previous = source.constant - written.constant;
+      return source.hasTermsOf(written) && std::abs(distance) < warpSize &&
+             (distance > 1 ? previous == 2 * distance : distance < 0 && distance == 2 * previous);
     });
   }
 
-  SmallVector<Write> writes;
-  int64_t offsetRead = 0;
+  SmallVector<std::pair<const Access *, const Step *>> recent;
+  llvm::DenseSet<const Step *> looped;
+};
+
+bool ordersMemory(const Event &event) {
+  return event.intrinsic && (event.intrinsic->intrinsicClass == api::IntrinsicClass::Barrier ||
+                             event.intrinsic->legacy == "__syncwarp");
+}
+
+/// Puts a site wherever an access may meet one that nothing yet separates it from.
+class Planner {
+public:
+  Planner(const Arrays &arrays, LockstepKernel &plan) : arrays(arrays), plan(plan) {}
+
+  void run(const Steps &steps) {
+    for (const Step &step : steps)
+      visit(step);
+  }
+
+private:
+  /// Each access, and whether a variable of its index has changed since.
+  using Pending = llvm::MapVector<const Access *, bool>;
+
+  static void merge(Pending &into, const Pending &more) {
+    for (auto [access, changed] : more)
+      into[access] |= changed;
+  }
+
+  bool meetsPending(const Access &access) const {
+    return llvm::any_of(pending, [&](const auto &earlier) {
+      // A loop that only fills an array gives each lane elements of its own.
+      return mayMeet(*earlier.first, access, earlier.second && earlier.first != &access);
+    });
+  }
+
+  /// Adds a step's accesses. With `untilOrdered`, stops at a barrier that all lanes reach, and says
+  /// so.
+  bool collect(const Step &step, Pending &found, bool untilOrdered) const {
+    auto collectAll = [&](const Steps &steps) {
+      return llvm::any_of(steps, [&](const Step &s) { return collect(s, found, untilOrdered); });
+    };
+    for (const Event &event : step.events) {
+      if (event.access && arrays.contains(event.access->address.array))
+        found[event.access] |= false;
+      if ((untilOrdered && ordersMemory(event)) || collectAll(event.body))
+        return true;
+    }
+    for (const Steps &region : step.regions)
+      if (collectAll(region) && isa<hpc::ScopeOp>(step.op))
+        return true;
+    return false;
+  }
+
+  WarpSyncSite &siteAt(const Step &step) {
+    if (!step.hasOwnPlace)
+      plan.obstacle = "the accesses are within one macro or loop header";
+    pending.clear();
+    WarpSyncSite &site = plan.sites[hpc::placeOf(step.op->getLoc())];
+    site.statement = step.op;
+    return site;
+  }
+
+  void visit(const Step &step) {
+    Pending exposed;
+    collect(step, exposed, true);
+    if (llvm::any_of(exposed, [&](const auto &entry) { return meetsPending(*entry.first); }))
+      siteAt(step).before = true;
+    for (const Event &event : step.events)
+      visit(event, step);
+    if (isa<hpc::BreakOp, hpc::ContinueOp, hpc::ReturnOp, hpc::GotoOp>(step.op))
+      merge(jumped, pending);
+    if (isa<hpc::ScopeOp>(step.op))
+      return run(step.regions.front());
+    if (step.regions.empty())
+      return;
+
+    // Any region may be skipped, and what orders only some lanes leaves the others unordered.
+    const Pending before = pending;
+    Pending after = before;
+    if (step.frame->diverges(step.op))
+      collect(step, after, false);
+    bool isLoop = isa<hpc::LoopOp>(step.op);
+    for (int round = isLoop ? 2 : 1; round > 0; --round)
+      for (const Steps &region : step.regions) {
+        if (!isLoop)
+          pending = before;
+        run(region);
+        if (!isa<hpc::IfOp>(step.op))
+          merge(pending, jumped);
+        merge(after, pending);
+      }
+    pending = after;
+  }
+
+  void visit(const Event &event, const Step &step) {
+    if (ordersMemory(event))
+      pending.clear();
+    if (event.assigned)
+      for (auto &[access, changed] : pending)
+        changed |= access->address.index.reads(event.assigned);
+    if (!event.body.empty()) {
+      Pending outer = std::exchange(jumped, {});
+      run(event.body);
+      merge(pending, std::exchange(jumped, outer));
+    }
+    if (!event.access || !arrays.contains(event.access->address.array))
+      return;
+    if (meetsPending(*event.access)) {
+      if (event.access->op == step.op && event.access->isWrite)
+        siteAt(step).within = true;
+      else
+        plan.obstacle = "one expression holds several steps";
+    }
+    pending[event.access] = false;
+  }
+
+  const Arrays &arrays;
+  LockstepKernel &plan;
+  Pending pending, jumped;
+};
+
+/// Makes sure that the lanes which a site waits for will all come.
+class ConvergenceChecker {
+public:
+  explicit ConvergenceChecker(LockstepKernel &plan) : plan(plan) {}
+
+  void run(const Steps &steps, StringRef parted) {
+    for (const Step &step : steps) {
+      if (step.hasOwnPlace && plan.sites.contains(hpc::placeOf(step.op->getLoc()))) {
+        checkSite(step);
+        if (!parted.empty())
+          plan.obstacle = parted;
+      }
+      for (const Event &event : step.events)
+        if (!event.body.empty())
+          run(event.body, parted.empty() && entersTogether(event.body.front(), step)
+                              ? ""
+                              : "only some lanes of a warp may call the function");
+      for (const Steps &region : step.regions)
+        run(region, parted);
+    }
+  }
+
+private:
+  /// Whether some lanes may have jumped past `op`, out of a function or by `goto`.
+  static bool followsJump(Operation *op, Frame &frame) {
+    bool reached = false, found = false;
+    frame.function->walk<WalkOrder::PreOrder>([&](Operation *other) {
+      reached |= other == op;
+      found |= isa<hpc::GotoOp>(other) || (!reached && frame.caller && isa<hpc::ReturnOp>(other) &&
+                                           frame.isGuarded(other, frame.function));
+    });
+    return found;
+  }
+
+  static bool entersTogether(const Step &inner, const Step &step) {
+    Operation *call = inner.frame == step.frame ? inner.op : inner.frame->callOp();
+    return !step.frame->isGuarded(call, step.frame->function) && !followsJump(call, *step.frame);
+  }
+
+  void checkSite(const Step &step) {
+    Frame &frame = *step.frame;
+    if (followsJump(step.op, frame))
+      plan.obstacle = "some lanes may have jumped past";
+    for (Operation *op = step.op->getParentOp(); op != frame.function; op = op->getParentOp()) {
+      if (isa<hpc::ScopeOp>(op))
+        continue;
+      if (!isa<hpc::IfOp, hpc::LoopOp>(op))
+        plan.obstacle = "the accesses are within a switch or an expression";
+      else if (auto branch = dyn_cast<hpc::IfOp>(op); branch && frame.diverges(op))
+        plan.partialBranches[hpc::placeOf(op->getLoc())] = branch;
+      else if (frame.diverges(op))
+        plan.obstacle = "the lanes of a warp may leave the loop at different times";
+    }
+  }
+
+  LockstepKernel &plan;
 };
 
 } // namespace
 
-void checkWarpSynchronous(hpc::UnitOp unit, Severity severity, Diagnostics &diagnostics) {
-  SymbolTable symbols(unit);
-  for (hpc::KernelOp kernel : unit.getOps<hpc::KernelOp>()) {
-    KernelFacts facts(kernel, symbols);
-    if (!facts.usesSharedMemory)
+std::vector<LockstepKernel> findLockstepKernels(ArrayRef<hpc::UnitOp> units) {
+  std::vector<LockstepKernel> plans;
+  std::deque<SymbolTable> tables;
+  std::vector<std::pair<hpc::KernelOp, SymbolTable *>> kernels;
+  for (hpc::UnitOp unit : units) {
+    // The device's side has the text that kernels run.
+    if (unit.getSide() == hpc::Side::host)
       continue;
-    for (Operation *function : facts.functions)
-      if (Operation *read = Walker().find(function))
-        diagnostics.add({hpc::placeOf(read->getLoc()), severity, "warp-synchronous",
-                         "this reads what another thread of the warp wrote, with no barrier "
-                         "between, which gives a wrong answer on cpu; put __syncwarp() between "
-                         "each step's reads and writes"});
+    SymbolTable &symbols = tables.emplace_back(unit);
+    for (hpc::KernelOp kernel : unit.getOps<hpc::KernelOp>()) {
+      kernels.emplace_back(kernel, &symbols);
+      if (!KernelFacts(kernel, symbols).usesSharedMemory)
+        continue;
+      KernelSteps program(kernel, symbols);
+      EvidenceFinder evidence;
+      evidence.run(program.steps);
+      if (!evidence.first)
+        continue;
+      LockstepKernel &plan = plans.emplace_back();
+      plan.evidence = hpc::placeOf(evidence.first->getLoc());
+      Planner(evidence.arrays, plan).run(program.steps);
+      if (plan.sites.empty() && plan.obstacle.empty())
+        plan.obstacle = "the accesses are in different branches";
+    }
   }
+  if (!plans.empty())
+    for (auto [kernel, symbols] : kernels) {
+      KernelSteps program(kernel, *symbols);
+      for (LockstepKernel &plan : plans)
+        ConvergenceChecker(plan).run(program.steps, "");
+    }
+  return plans;
+}
+
+Diagnostic describeLockstep(const LockstepKernel &kernel, Severity severity) {
+  std::string reason =
+      kernel.obstacle.empty() ? "" : ", and is left as it is because " + kernel.obstacle;
+  return {kernel.evidence, severity, "warp-synchronous",
+          "this relies on the threads of a warp running in lockstep, which gives a wrong answer on "
+          "cpu" +
+              reason + "; put __syncwarp() between each step's reads and writes"};
+}
+
+void checkWarpSynchronous(hpc::UnitOp unit, Severity severity, Diagnostics &diagnostics) {
+  for (const LockstepKernel &kernel : findLockstepKernels(unit))
+    diagnostics.add(describeLockstep(kernel, severity));
 }
 
 } // namespace hpcm

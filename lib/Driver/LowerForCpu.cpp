@@ -33,7 +33,7 @@ Expected<Outcome> lowerForCpu(const LowerOptions &options) {
   auto unit = *session.module().getOps<hpc::UnitOp>().begin();
   Diagnostics diagnostics;
   checkWarpSynchronous(unit, Severity::Blocker, diagnostics);
-  checkInlineAsm(unit, Severity::Blocker, diagnostics);
+  checkInlineAsm(unit, {}, Severity::Blocker, diagnostics);
   // An error here need not be one for the host compiler, which has the last word.
   if (auto problems = unit.getOps<hpc::ProblemOp>(); unit.getIncomplete() && !problems.empty()) {
     hpc::ProblemOp first = *problems.begin();

@@ -145,11 +145,11 @@ private:
     return Error::success();
   }
 
-  void checkForCpu() {
+  void checkForDevices() {
     Severity severity = severityOn("cpu");
     for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
-      checkWarpSynchronous(unit, severity, diagnostics);
-      checkInlineAsm(unit, severity, diagnostics);
+      checkNotOnHip(unit, severityOn("hip"), diagnostics);
+      checkInlineAsm(unit, sources, std::max(severity, severityOn("hip")), diagnostics);
       checkCudaArch(unit, sources, severity, diagnostics);
     }
   }
@@ -157,9 +157,9 @@ private:
   Error writeOutput() {
     if (Error error = session.runPasses())
       return error;
-    checkForCpu();
+    checkForDevices();
     remarkOnForeignCode();
-    Expected<RewrittenSources> rewritten = rewriteSources(session.module(), sources, diagnostics);
+    Expected<RewrittenSources> rewritten = rewriteSources(session.module(), sources, severityOn("cpu"), diagnostics);
     if (!rewritten)
       return rewritten.takeError();
     Expected<FileContents> buildFiles = convertBuildFiles(tree, diagnostics);

@@ -7,6 +7,7 @@
 #include "UnitLowering.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Tokens/CxxBindings.h"
+#include "hpcm/Tokens/InlinePtx.h"
 #include "hpcm/Tokens/LaunchSyntax.h"
 #include "hpcm/Tokens/TextureReferences.h"
 
@@ -159,7 +160,7 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
   host.unit.setSide(hpc::Side::host);
   hpc::recordAsOriginal(host.unit);
   Parse device{workspace, appendUnit(module, name, hpc::Side::device)};
-  // The oldest architecture that current toolkits compile for.
+  // What cpu and hip define, and the oldest architecture that current toolkits compile for.
   flags.emplace_back("-D__CUDA_ARCH__=750");
   run(device, command.directory, command.file, flags);
 }
@@ -172,6 +173,7 @@ static std::vector<Edit> prepareForParsing(StringRef text, const TextureReferenc
   std::vector<Token> tokens = tokenize(text);
   std::vector<Edit> edits = normalizeLaunches(tokens);
   llvm::append_range(edits, textures.convert(tokens));
+  llvm::append_range(edits, normalizeAsm(tokens));
   // `#define LOOP #pragma omp for` works only in a build that preprocesses twice.
   for (size_t at = 3; at + 1 < tokens.size(); ++at)
     if (tokens[at].directive == at - 3 && tokens[at - 2].text == "define" &&

@@ -160,8 +160,16 @@ void BodyLowering::lowerLoop(const Stmt *loop, const VarDecl *conditionVariable,
 
 /// `try`, OpenMP directives, `asm` and the like.
 void BodyLowering::lowerOtherStatement(const Stmt *statement) {
-  StringRef construct = isa<AsmStmt>(statement) ? "asm" : statement->getStmtClassName();
-  auto op = hpc::OpaqueOp::create(builder, locateStart(statement), mlir::Type(), construct,
+  StringRef construct = statement->getStmtClassName();
+  hpc::TextLoc location = locateStart(statement);
+  if (const auto *assembly = dyn_cast<GCCAsmStmt>(statement)) {
+    // With no instruction it only holds the compiler back, on any device. Its mark is its keyword.
+    bool isEmpty = StringRef(assembly->getAsmString()).trim().empty() && assembly->children().empty();
+    construct = isEmpty ? "empty asm" : "asm";
+    location = map.locate(assembly->getAsmLoc(), {},
+                          map.spanOf(assembly->getAsmLoc(), SourceMap::Prefer::Innermost));
+  }
+  auto op = hpc::OpaqueOp::create(builder, location, mlir::Type(), construct,
                                   hpc::OpaqueEffects::unknown, mlir::ValueRange());
   fill(op.getBody(), [&] {
     if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement)) {

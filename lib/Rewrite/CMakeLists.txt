@@ -3,10 +3,12 @@ hpcm_add_ir_library(hpcmRewrite
   Changes.cpp
   DynamicShared.cpp
   ExpressionPrinter.cpp
+  InlinePtx.cpp
   Launches.cpp
   LoopForms.cpp
   Names.cpp
   Rewrite.cpp
   SourceFile.cpp
   TokenNames.cpp
-  LINK hpcmReport hpcmTokens)
+  WarpSync.cpp
+  LINK hpcmAnalysis hpcmReport hpcmTokens)

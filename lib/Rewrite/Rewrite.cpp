@@ -73,8 +73,7 @@ FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &dia
 } // namespace
 } // namespace rewrite
 
-llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileContents &contents,
-                                                Diagnostics &diagnostics) {
+llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileContents &contents, Severity onCpu, Diagnostics &diagnostics) {
   using namespace rewrite;
   Sources sources{{}, diagnostics, usesCxxBindings(contents)};
   for (const auto &[path, text] : contents)
@@ -99,6 +98,9 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
   }
   if (llvm::Error error = printChanges(module, sources))
     return error;
+  for (auto &[path, file] : sources.files)
+    convertInlinePtx(file);
+  writeWarpSync(module, sources, onCpu);
 
   RewrittenSources result;
   for (auto &[path, file] : sources.files) {

@@ -79,6 +79,9 @@ void convertDynamicShared(SourceFile &file, Diagnostics &diagnostics);
 void renameTokens(SourceFile &file, Sources &sources);
 /// Prints what has changed in the module since the Frontend built it.
 llvm::Error printChanges(mlir::ModuleOp module, Sources &sources);
+void convertInlinePtx(SourceFile &file);
+/// Adds `__syncwarp()` to the kernels that rely on lockstep, and reports those where it cannot.
+void writeWarpSync(mlir::ModuleOp module, Sources &sources, Severity ifLeft);
 
 } // namespace hpcm::rewrite
 

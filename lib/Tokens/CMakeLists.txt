@@ -1,3 +1,3 @@
-hpcm_add_library(hpcmTokens CxxBindings.cpp ForeignCode.cpp LaunchSyntax.cpp TextureReferences.cpp
-                 Tokens.cpp
+hpcm_add_library(hpcmTokens AsmSyntax.cpp CxxBindings.cpp ForeignCode.cpp InlinePtx.cpp
+                 LaunchSyntax.cpp TextureReferences.cpp Tokens.cpp
                  LINK "${HPCM_CLANG_LIBRARY}")

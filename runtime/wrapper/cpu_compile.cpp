@@ -1,10 +1,13 @@
 // A CUDA source for the cpu device: preprocess it, let hpc-migrate turn kernels into loops, and
 // compile the result.
 #include "wrapper/preprocessed.h"
+#include "wrapper/sides.h"
 #include "wrapper/steps.h"
+#include "wrapper/user_tokens.h"
 
 #include <algorithm>
 #include <fstream>
+#include <iostream>
 #include <sstream>
 
 namespace hpcm::wrapper {
@@ -44,14 +47,44 @@ Words codeFlags(const Build &build, bool isClang) {
   return flags;
 }
 
-void makeCompilable(const std::string &path, bool isClang) {
-  std::ostringstream original;
-  original << std::ifstream(path, std::ios::binary).rdbuf();
-  std::string text = withoutAnnotations(withoutIncludeLines(original.str()));
-  if (isClang)
-    text = withClangLambdaAttributes(std::move(text));
+std::string textOf(const std::string &path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+void write(const std::string &path, const std::string &text) {
   if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
     refuse("cannot write '" + path + "'");
+}
+
+// Gives device code its __CUDA_ARCH__ in the preprocessed file `whole`, if the program tests it,
+// and says so. `preprocess` is the command that made the file, without its output.
+bool addDeviceSide(const Build &build, const Words &preprocess, const std::string &whole) {
+  auto mentionsIt = [](const std::string &text) {
+    return text.find("__CUDA_ARCH__") != std::string::npos;
+  };
+  if (std::ranges::none_of(preprocess, mentionsIt) &&
+      std::ranges::none_of(userFiles(textOf(whole)), mentionsIt, textOf))
+    return false;
+  auto sideWith = [&](const Words &flags) {
+    build.runner.run(preprocess + flags + Words{"-w", "-DHPCM_MARK_SIDES", "-o", whole});
+    return textOf(whole);
+  };
+  try {
+    write(whole, mergeSides(sideWith({}), sideWith({"-D__CUDA_ARCH__=HPCM_CUDA_ARCH"})));
+  } catch (const SidesDisagree &problem) {
+    std::cerr << problem.what() << '\n';
+    throw Stop{1};
+  }
+  return true;
+}
+
+void makeCompilable(const std::string &path, bool isClang) {
+  std::string text = withoutAnnotations(withoutIncludeLines(textOf(path)));
+  if (isClang)
+    text = withClangLambdaAttributes(std::move(text));
+  write(path, text);
 }
 
 void remarkOnFibers(const Build &build, const Unit &unit, const std::string &reason) {
@@ -84,14 +117,22 @@ void compileForCpu(const Build &build, const Unit &unit) {
     return build.runner.run(asItIs);
 
   const std::string lowerer = build.toolchain.prefix / "bin/hpc-migrate";
-  if (!findProgram(lowerer)) {
-    remarkOnFibers(build, unit, "hpc-migrate is not installed");
+  if (build.runner.onlyShows() && !findProgram(lowerer))
     return build.runner.run(asItIs);
-  }
-
   const Words flags = sourceFlags(build) + Words{"-DHPCM_ANNOTATE"};
   const std::string whole = build.runner.scratchFile(".ii");
-  build.runner.run(host + flags + unit.dependencyFlags + Words{"-E", "-dI", "-o", whole} + source);
+  const Words preprocess = host + flags + Words{"-E", "-dI"} + source;
+  build.runner.run(preprocess + unit.dependencyFlags + Words{"-o", whole});
+  const bool hasTwoSides = !build.runner.onlyShows() && addDeviceSide(build, preprocess, whole);
+  const Words compile =
+      host + kernelStandardFlag(build.line.standard) + outputFlags(unit.mode, unit.output);
+  if (!findProgram(lowerer)) {
+    remarkOnFibers(build, unit, "hpc-migrate is not installed");
+    if (hasTwoSides)
+      makeCompilable(whole, isClang);
+    return build.runner.run(hasTwoSides ? compile + Words{whole} : asItIs);
+  }
+
   std::string lowered = build.runner.scratchFile(".ii");
   const int status =
       build.runner.attempt(Words{lowerer, "lower", whole, "-o", lowered, "--"} + flags);
@@ -105,8 +146,7 @@ void compileForCpu(const Build &build, const Unit &unit) {
     }
     makeCompilable(lowered, isClang);
   }
-  build.runner.run(host + kernelStandardFlag(build.line.standard) +
-                   outputFlags(unit.mode, unit.output) + Words{lowered});
+  build.runner.run(compile + Words{lowered});
 }
 
 } // namespace hpcm::wrapper

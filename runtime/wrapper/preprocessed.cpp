@@ -40,6 +40,12 @@ std::size_t skipWord(std::string_view text, std::size_t start) {
 
 } // namespace
 
+std::size_t endOfToken(std::string_view text, std::size_t start) {
+  if (text[start] == '"' || text[start] == '\'')
+    return skipQuoted(text, start);
+  return inWord(text[start]) ? skipWord(text, start) : start + 1;
+}
+
 // Only a raw string can hold a line that looks like a directive, as programs' OpenCL sources do.
 std::string withoutIncludeLines(std::string text) {
   for (std::size_t place = 0; place < text.size();) {
@@ -49,10 +55,8 @@ std::string withoutIncludeLines(std::string text) {
       if (rest.starts_with("#include") || rest.starts_with("#import"))
         text.replace(place, length, length, ' ');
       place += length;
-    } else if (rest[0] == '"' || rest[0] == '\'') {
-      place = skipQuoted(text, place);
     } else {
-      place = inWord(rest[0]) ? skipWord(text, place) : place + 1;
+      place = endOfToken(text, place);
     }
   }
   return text;

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace hpcm::wrapper {
+
+/// The place just after the word, literal or other character at `start`.
+std::size_t endOfToken(std::string_view text, std::size_t start);
 
 /// Blanks the #include lines that -dI leaves in preprocessed text, which no compiler takes back.
 std::string withoutIncludeLines(std::string text);

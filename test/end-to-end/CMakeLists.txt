@@ -37,3 +37,9 @@ hpcm_add_end_to_end_test(command  command_test.py)
 hpcm_add_end_to_end_test(random-programs random_programs.py)
 hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}/runtime")
 set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 600)
+
+hpcm_add_end_to_end_test(same-ptx same_ptx.py "${PROJECT_SOURCE_DIR}")
+hpcm_add_end_to_end_test(gpu-script gpu_script_test.py "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
+add_test(NAME gpu/all COMMAND "${PROJECT_SOURCE_DIR}/scripts/test-gpu" --runtime "${PROJECT_BINARY_DIR}")
+set_tests_properties(gpu/all PROPERTIES TIMEOUT 3600 SKIP_RETURN_CODE 77 RUN_SERIAL ON
+                     ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${HPCM_BIN_DIR}")

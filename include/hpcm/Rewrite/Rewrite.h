@@ -15,9 +15,9 @@ struct RewrittenSources {
 };
 
 /// Migrates `sources`. Fails if the module was read from other text, or holds a change that no edit
-/// can express: a change is never dropped.
+/// can express: a change is never dropped. `onCpu` is the severity of code that is left wrong on cpu.
 llvm::Expected<RewrittenSources> rewriteSources(mlir::ModuleOp module, const FileContents &sources,
-                                                Diagnostics &diagnostics);
+                                                Severity onCpu, Diagnostics &diagnostics);
 
 /// Returns a preprocessed unit in which each kernel has the loop form that was chosen for it.
 std::string rewriteLoopForms(hpc::UnitOp unit, llvm::StringRef text);

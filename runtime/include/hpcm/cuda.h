@@ -41,6 +41,7 @@ extern "C++" {
 #endif
 #include <hpcm/device/launch_macros.h>
 #include <hpcm/device/texture_fetch.h>
+#include <hpcm/device/ptx.h>
 }
 #endif
 

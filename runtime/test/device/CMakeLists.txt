@@ -1,6 +1,7 @@
 add_executable(hpcm_device_test api_test.cpp cooperation_test.cpp cores_test.cpp
   intrinsics_test.cpp loop_test.cpp resources_test.cpp
   "${PROJECT_SOURCE_DIR}/device/cpu/cores.cpp")
+target_sources(hpcm_device_test PRIVATE wavefront_test.cpp)
 target_compile_definitions(hpcm_device_test PRIVATE __HPCMCC__)
 target_compile_options(hpcm_device_test PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 target_link_libraries(hpcm_device_test PRIVATE hpcm_cpu GTest::gtest_main)

@@ -107,6 +107,13 @@ class Cpu(Workspace):
         helpers = re.compile("__builtin_|__atomic_|__sync_val|__trap|atomicUpdate")
         self.assertEqual({name for name in names if not helpers.match(name)}, rows)
 
+    def test_each_side_has_its_own_cuda_arch_without_the_compiler(self) -> None:
+        self.write("arch.h", "#ifdef __CUDA_ARCH__\n#define VALUE __CUDA_ARCH__\n#endif\n")
+        for compiler in ("g++", "clang++-22"):
+            if shutil.which(compiler):
+                self.start("hpcm-c++ -include arch.h kernel.cu main.c", HPCM_CXX=compiler)
+                self.assertEqual(self.start("./a.out").split()[0], "750")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -39,7 +39,7 @@ struct Owner {
 };
 
 // A program's own versions of what old devices lacked.
-#if !defined(__CUDA_ARCH__) && defined(HPCM_DEVICE_CPU)
+#ifdef HPCM_DEVICE_CPU
 __device__ double atomicAdd(double *, double) { return 41; }
 __device__ double __shfl_down(double, unsigned, int = 32) { return 1; }
 #define OWN_OVERLOADS (atomicAdd((double *)0, 0.0) + __shfl_down(0.0, 1))

@@ -1,0 +1,2 @@
+app: lockstep.cu
+	nvcc -O2 -arch=sm_35 --extended-lambda -o $@ $<
