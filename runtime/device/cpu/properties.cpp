@@ -2,6 +2,7 @@
 #include "device/cpu/cores.h"
 #include "device/cpu/limits.h"
 #include "device/cpu/streams.h"
+#include "device/portable/limits.h"
 #include "device/shared/allocations.h"
 
 #include <algorithm>
@@ -67,8 +68,8 @@ std::optional<int> valueOf(hpcmDeviceAttr attribute) {
   case hpcmDevAttrMaxRegistersPerBlock:
   case hpcmDevAttrMaxRegistersPerMultiprocessor:
     return 65536;
-  case hpcmDevAttrTextureAlignment:
-    return limits::alignment;
+  case hpcmDevAttrSingleToDoublePrecisionPerfRatio:
+    return 2;
   case hpcmDevAttrClockRate:
   case hpcmDevAttrMemoryClockRate:
     return 2000000;
@@ -76,6 +77,13 @@ std::optional<int> valueOf(hpcmDeviceAttr attribute) {
     return 128;
   case hpcmDevAttrL2CacheSize:
     return 4 << 20;
+  case hpcmDevAttrGlobalL1CacheSupported:
+  case hpcmDevAttrLocalL1CacheSupported:
+  case hpcmDevAttrHostNativeAtomicSupported:
+  case hpcmDevAttrComputePreemptionSupported:
+  case hpcmDevAttrCanUseHostPointerForRegisteredMem:
+  case hpcmDevAttrHostRegisterSupported:
+  case hpcmDevAttrDirectManagedMemAccessFromHost:
   case hpcmDevAttrGpuOverlap:
   case hpcmDevAttrAsyncEngineCount:
   case hpcmDevAttrCanMapHostMemory:
@@ -85,6 +93,11 @@ std::optional<int> valueOf(hpcmDeviceAttr attribute) {
   case hpcmDevAttrConcurrentManagedAccess:
   case hpcmDevAttrMemoryPoolsSupported:
     return 1;
+  case hpcmDevAttrMultiGpuBoardGroupID:
+  case hpcmDevAttrPageableMemoryAccessUsesHostPageTables:
+  case hpcmDevAttrMaxPersistingL2CacheSize:
+  case hpcmDevAttrMaxAccessPolicyWindowSize:
+  case hpcmDevAttrReservedSharedMemoryPerBlock:
   case hpcmDevAttrConcurrentKernels:
   case hpcmDevAttrKernelExecTimeout:
   case hpcmDevAttrIntegrated:
@@ -98,8 +111,9 @@ std::optional<int> valueOf(hpcmDeviceAttr attribute) {
   case hpcmDevAttrPageableMemoryAccess:
   case hpcmDevAttrCooperativeLaunch:
     return 0;
+  default:
+    return textureLimit(attribute);
   }
-  return std::nullopt;
 }
 
 hpcmError_t validKernel(const void *kernel) {

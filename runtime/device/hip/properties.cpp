@@ -1,6 +1,7 @@
 // What the hip device says of itself. It answers as the GPU that kernels are compiled to see: one
 // of compute capability 7.5, with warps of 32 lanes.
 #include "device/hip/conversions.h"
+#include "device/portable/limits.h"
 
 #include <cstring>
 #include <optional>
@@ -19,13 +20,15 @@ std::optional<int> presented(hpcmDeviceAttr attribute) {
   case hpcmDevAttrComputeCapabilityMinor:
     return HPCM_CUDA_ARCH / 10 % 10;
   default:
-    return std::nullopt;
+    return textureLimit(attribute);
   }
 }
 
 // For an attribute that this HIP does not answer. Any other is a feature that the device lacks.
 int standIn(hpcmDeviceAttr attribute, const hipDeviceProp_t &native) {
   switch (attribute) {
+  case hpcmDevAttrHostRegisterSupported:
+  case hpcmDevAttrSingleToDoublePrecisionPerfRatio:
   case hpcmDevAttrGpuOverlap:
   case hpcmDevAttrAsyncEngineCount:
   case hpcmDevAttrUnifiedAddressing:

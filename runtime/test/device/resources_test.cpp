@@ -189,6 +189,7 @@ TEST_F(Resources, AnswersTuningQueries) {
   OK(hpcmFuncGetAttributes(&kernel, add));
   OK(hpcmGetDeviceProperties(&properties, 0));
   EXPECT_LE(kernel.numRegs * kernel.maxThreadsPerBlock, properties.regsPerBlock);
+  EXPECT_EQ(properties.maxTexture2D[1], 65536);
   int device = -1;
   OK(hpcmChooseDevice(&device, &properties));
   EXPECT_EQ(device, 0);

@@ -53,8 +53,32 @@ typedef struct hpcmDeviceProp {
   int isMultiGpuBoard;
   int cooperativeLaunch;
   int memoryPoolsSupported;
+  int maxTexture1D;
+  int maxTexture1DLinear;
+  int maxTexture1DLayered[2];
+  int maxTexture2D[2];
+  int maxTexture2DLinear[3];
+  int maxTexture2DLayered[3];
+  int maxTexture3D[3];
+  int globalL1CacheSupported;
+  int localL1CacheSupported;
+  int multiGpuBoardGroupID;
+  int hostNativeAtomicSupported;
+  int singleToDoublePrecisionPerfRatio;
+  int computePreemptionSupported;
+  int canUseHostPointerForRegisteredMem;
+  int hostRegisterSupported;
+  int pageableMemoryAccessUsesHostPageTables;
+  int directManagedMemAccessFromHost;
+  int persistingL2CacheMaxSize;
+  int accessPolicyMaxWindowSize;
+  /* CUDA 13 has no launches that span devices, so this is 0. */
+  int cooperativeMultiDeviceLaunch;
+  size_t texturePitchAlignment;
+  size_t surfaceAlignment;
+  size_t reservedSharedMemPerBlock;
   /* Room for more fields, with no change of size. */
-  int reserved[64];
+  int reserved[30];
 } hpcmDeviceProp;
 
 typedef struct hpcmPointerAttributes {
