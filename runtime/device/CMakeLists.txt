@@ -57,6 +57,7 @@ if(HPCM_HIP)
 endif()
 if(HPCM_HIP AND HPCM_HIPCC_PROGRAM AND HPCM_HIP_HEADERS AND HPCM_HIP_LIBRARY)
   hpcm_expand_api(hip "${generated}")
+  hpcm_expand_api(hip_vectors "${HPCM_INCLUDE_DIR}")
   # As on cpu, errors have CUDA's names and no profiler listens.
   hpcm_add_device(hip "${generated}/hip_calls.cpp" cpu/error_text.cpp cpu/trace.cpp
     hip/errors.cpp hip/memory.cpp hip/properties.cpp hip/streams.cpp)

@@ -12,6 +12,7 @@ static_assert(hpcmDevAttrWarpSize == 10 && hpcmMemoryTypeDevice == 2, "");
 __device__ float atomicMax(float *to, float value) { return *to = value; }
 __device__ double atomicAdd(double *to, double value) { return *to += value; }
 __device__ double __shfl_down(double value, unsigned, int = 32) { return value; }
+__device__ void operator+=(float4 &to, float4 more) { to.x += more.x; }
 
 __global__ void use(unsigned *to, long long *wide, float *real) {
 #ifdef __CUDA_ARCH__
@@ -24,6 +25,9 @@ __global__ void use(unsigned *to, long long *wide, float *real) {
   HAS_TYPE(__popc(1), int);
   HAS_TYPE(min(1, 2U), unsigned);
   HAS_TYPE(max(1.0F, 2.0), double);
+  float4 four = {1, 2};
+  four += make_float4(1, 2, 3, 4);
+  HAS_TYPE(four.x, float);
   const uint3 index = threadIdx;
   const dim3 shape = blockDim;
   auto mine = threadIdx.x;

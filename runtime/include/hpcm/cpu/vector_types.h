@@ -17,7 +17,7 @@
   HPCM_MAKE_VECTOR(name##3, (T x, T y, T z), x, y, z)                                              \
   HPCM_MAKE_VECTOR(name##4, (T x, T y, T z, T w), x, y, z, w)
 #define HPCM_MAKE_VECTOR(Vector, parameters, ...)                                                  \
-  HPCM_INLINE Vector make_##Vector parameters {                                                    \
+  __host__ __device__ HPCM_INLINE Vector make_##Vector parameters {                                \
     Vector made = {__VA_ARGS__};                                                                   \
     return made;                                                                                   \
   }
@@ -39,6 +39,7 @@ HPCM_VECTORS(double, double)
 #undef HPCM_VECTORS
 #undef HPCM_MAKE_VECTOR
 
+#ifndef HPCM_DEVICE_HIP
 typedef struct dim3 {
   unsigned int x, y, z;
 #ifdef __cplusplus
@@ -48,5 +49,6 @@ typedef struct dim3 {
   constexpr operator uint3() const { return uint3{x, y, z}; }
 #endif
 } dim3;
+#endif
 
 #endif

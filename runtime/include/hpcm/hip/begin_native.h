@@ -8,6 +8,8 @@
 #define HIP_DISABLE_WARP_SYNC_BUILTINS
 #endif
 
+#include <hpcm/generated/hip_begin_vectors.h>
+
 #define warpSize hpcm_hip_warpSize
 #define __shfl hpcm_hip_shfl
 #define __shfl_up hpcm_hip_shfl_up

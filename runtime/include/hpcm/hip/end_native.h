@@ -1,6 +1,8 @@
 // Ends what begin_native.h began.
 #pragma pop_macro("__CUDA_ARCH__")
 
+#include <hpcm/generated/hip_end_vectors.h>
+
 #undef warpSize
 #undef __shfl
 #undef __shfl_up

@@ -12,7 +12,7 @@
     HPCM_COMPONENT(name, y)                                                                        \
     HPCM_COMPONENT(name, z)                                                                        \
     __device__ operator dim3() const { return dim3(x, y, z); }                                     \
-    __device__ operator uint3() const { return uint3(x, y, z); }                                   \
+    __device__ operator uint3() const { return uint3{x, y, z}; }                                   \
   };                                                                                               \
   static constexpr hpcm_##name##_t name {}
 HPCM_INDEX(threadIdx);

@@ -1,5 +1,6 @@
-/* On hip the vector types, streams and events are HIP's, so that they also suit its libraries.
- * Errors and other enumerations keep CUDA's numbers. */
+/* On hip streams, events and dim3 are HIP's, so that they also suit its libraries. Enumerations
+ * keep CUDA's numbers. Vectors are CUDA's plain structs: HIP's have operators that clash with a
+ * program's own, and members that are not numbers. */
 #ifndef HPCM_HIP_TYPES_H
 #define HPCM_HIP_TYPES_H
 
@@ -10,8 +11,12 @@
 #ifdef __cplusplus
 extern "C++" {
 #endif
+/* clang-format off */
+#include <hpcm/generated/hip_begin_vectors.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_vector_types.h>
+#include <hpcm/generated/hip_end_vectors.h>
+/* clang-format on */
 #ifdef __cplusplus
 }
 #endif
@@ -24,6 +29,8 @@ extern "C++" {
 #define __launch_bounds__(...)
 #endif
 #define __grid_constant__
+
+#include <hpcm/cpu/vector_types.h>
 
 #define CUstream_st ihipStream_t
 #define CUevent_st ihipEvent_t
