@@ -44,6 +44,7 @@ class Mpi:
     compiler: str
     launcher: str
     is_open_mpi: bool
+    flags: tuple[str, ...] = ()
 
     def options(self, binding: str) -> list[str]:
         if self.is_open_mpi:
@@ -77,7 +78,8 @@ def peers(prefixes: list[Path]) -> list[Mpi]:
         tools = prefix / "bin"
         is_open_mpi = (tools / "ompi_info").exists()
         name = f"{'Open MPI' if is_open_mpi else 'MPICH'} in {prefix.name}"
-        found.append(Mpi(name, str(tools / "mpicc"), str(tools / "mpiexec"), is_open_mpi))
+        flags = (f"-Wl,-rpath,{prefix.resolve()}/lib",)
+        found.append(Mpi(name, str(tools / "mpicc"), str(tools / "mpiexec"), is_open_mpi, flags))
     return found
 
 
@@ -94,7 +96,7 @@ def messaging_contenders(workshop: Workshop, pattern: Pattern, tcp: bool) -> lis
     launcher = [str(workshop.tools / "hpcm-run")]
     contenders = [contender(OURS, launcher, ours, HPCM_TRANSPORT="tcp" if tcp else "auto")]
     for mpi in peers(workshop.mpi_prefixes):
-        if program := workshop.original(source, mpi.compiler, "-O2"):
+        if program := workshop.original(source, mpi.compiler, "-O2", *mpi.flags):
             launcher = [mpi.launcher, *mpi.options(binding)]
             contenders.append(contender(mpi.name, launcher, program, **mpi.settings(tcp)))
     return contenders

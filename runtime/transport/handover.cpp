@@ -16,7 +16,7 @@ bool Handover::offer(int senderRank, const void *block, std::size_t size) {
   source = reinterpret_cast<std::uintptr_t>(block);
   answer.store(Answer::None, std::memory_order_relaxed);
   claimed.store(0, std::memory_order_relaxed);
-  pulled.store(0, std::memory_order_relaxed);
+  copied.store(0, std::memory_order_relaxed);
   return true;
 }
 
@@ -25,14 +25,23 @@ Handover::Claim Handover::claim(std::size_t most) {
   return {offset, std::min(most, length - offset)};
 }
 
-bool readProcess(int process, std::uintptr_t from, void *to, std::size_t size) {
-  const iovec local{to, size};
-  const iovec remote{reinterpret_cast<void *>(from), size};
-  const ssize_t moved = process_vm_readv(process, &local, 1, &remote, 1, 0);
+static bool copy(decltype(process_vm_readv) call, int process, void *here, std::uintptr_t there,
+                 std::size_t size) {
+  const iovec local{here, size};
+  const iovec remote{reinterpret_cast<void *>(there), size};
+  const ssize_t moved = call(process, &local, 1, &remote, 1, 0);
   // A copy stops short where a buffer runs into unmapped memory.
   if (moved >= 0 && moved != static_cast<ssize_t>(size))
     errno = EFAULT;
   return moved == static_cast<ssize_t>(size);
+}
+
+bool readProcess(int process, std::uintptr_t from, void *to, std::size_t size) {
+  return copy(process_vm_readv, process, to, from, size);
+}
+
+bool writeProcess(int process, const void *from, std::uintptr_t to, std::size_t size) {
+  return copy(process_vm_writev, process, const_cast<void *>(from), to, size);
 }
 
 } // namespace hpcm::transport

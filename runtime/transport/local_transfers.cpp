@@ -11,7 +11,8 @@ namespace {
 /// Several times what a sender that is in the runtime takes over a piece.
 constexpr std::chrono::microseconds longestSilence(4);
 /// Large beside the cost of a system call, yet a sender that comes back soon takes over again.
-constexpr std::size_t longestPull = 256 * 1024;
+constexpr std::size_t longestCopy = 256 * 1024;
+constexpr std::size_t shortestJointCopy = 2 * longestCopy;
 
 } // namespace
 
@@ -36,9 +37,10 @@ void LocalTransfers::fetch(Offer *offer, const Data &destination, Completion &co
   Handover *handover = rings.handoverBehind(offer);
   const int peer = handover->senderRank();
   const bool gapless = handover->block() != 0 && !destination.scattered;
-  incoming.push_back(
-      {{handover, peer, destination, &completion}, gapless ? rings.readableProcess(peer) : 0});
-  handover->accept();
+  const int source = gapless ? rings.accessibleProcess(peer) : 0;
+  const bool joint = source != 0 && destination.size >= shortestJointCopy;
+  incoming.push_back({{handover, peer, destination, &completion}, source, joint});
+  handover->accept(joint ? destination.block : nullptr);
   wake(peer);
 }
 
@@ -66,6 +68,20 @@ bool LocalTransfers::canPush(const Transfer &transfer) {
          rings.hasRoomForPiece(transfer.peer);
 }
 
+void LocalTransfers::push(Transfer &transfer) {
+  Handover &handover = *transfer.handover;
+  const int process = handover.target() != 0 ? rings.accessibleProcess(transfer.peer) : 0;
+  if (process == 0) {
+    transfer.throughRing += rings.sendPiece(transfer.peer, handover, transfer.data);
+    return;
+  }
+  const auto [offset, size] = handover.claim(longestCopy);
+  if (!writeProcess(process, static_cast<std::byte *>(transfer.data.block) + offset,
+                    handover.target() + offset, size))
+    lose("cannot copy a message to rank " + std::to_string(transfer.peer), std::strerror(errno));
+  handover.noteCopied(size);
+}
+
 bool LocalTransfers::pull(Incoming &transfer, Clock::time_point &now) {
   if (transfer.source == 0)
     return false;
@@ -74,34 +90,36 @@ bool LocalTransfers::pull(Incoming &transfer, Clock::time_point &now) {
   if (transfer.silentSince == Clock::time_point())
     transfer.silentSince = now;
   Handover &handover = *transfer.handover;
-  if (now - transfer.silentSince < longestSilence || !handover.hasUnclaimed())
+  if ((!transfer.joint && now - transfer.silentSince < longestSilence) || !handover.hasUnclaimed())
     return false;
-  const auto [offset, size] = handover.claim(longestPull);
+  const auto [offset, size] = handover.claim(longestCopy);
   if (!readProcess(transfer.source, handover.block() + offset,
                    static_cast<std::byte *>(transfer.data.block) + offset, size))
     lose("cannot copy a message from rank " + std::to_string(transfer.peer), std::strerror(errno));
   transfer.pulled += size;
-  handover.notePulled(size);
+  handover.noteCopied(size);
   return true;
 }
 
 bool LocalTransfers::advance() {
   bool advanced = false;
-  // One piece a round for each peer, so that a rank that also receives keeps both streams going.
-  int served = -1;
-  for (Transfer &transfer : outgoing) {
-    if (transfer.peer == served || !canPush(transfer))
-      continue;
-    transfer.throughRing += rings.sendPiece(transfer.peer, *transfer.handover, transfer.data);
-    served = transfer.peer;
-    wake(transfer.peer);
-    advanced = true;
-  }
   Clock::time_point now;
   for (Incoming &transfer : incoming) {
     advanced |= pull(transfer, now);
     // It may be waiting for room in the ring, or for the end of a pull.
     wake(transfer.peer);
+  }
+  // One piece a round for each peer, so that a rank that also receives keeps both streams going.
+  // When two ranks exchange by direct copies, each had better write the memory that it will read.
+  const bool pulled = advanced;
+  int served = -1;
+  for (Transfer &transfer : outgoing) {
+    if (transfer.peer == served || !canPush(transfer) || (pulled && transfer.handover->target()))
+      continue;
+    push(transfer);
+    served = transfer.peer;
+    wake(transfer.peer);
+    advanced = true;
   }
 
   const auto finish = [&](const Transfer &transfer, bool done) {
@@ -114,7 +132,8 @@ bool LocalTransfers::advance() {
   };
   std::erase_if(outgoing, [&](const Transfer &each) { return finish(each, each.isDone()); });
   std::erase_if(incoming, [&](const Incoming &each) {
-    return finish(each, each.throughRing + each.pulled == each.data.size);
+    return finish(each,
+                  each.joint ? each.isDone() : each.throughRing + each.pulled == each.data.size);
   });
   return advanced;
 }

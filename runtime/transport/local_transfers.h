@@ -43,8 +43,8 @@ private:
 
   struct Transfer {
     bool isDone() const {
-      return handover->isAccepted() ? throughRing + handover->bytesPulled() == data.size
- : handover->isDeclined();
+      return handover->isAccepted() ? throughRing + handover->bytesCopied() == data.size
+                                    : handover->isDeclined();
     }
 
     Handover *handover;
@@ -56,7 +56,9 @@ private:
   struct Incoming : Transfer {
     /// The sender's process, if this rank could read the message out of it.
     int source = 0;
-    /// Unlike Handover::bytesPulled(), this costs the sender no cache line.
+    /// Whether the sender may write to this rank.
+    bool joint = false;
+    /// Unlike Handover::bytesCopied(), this costs the sender no cache line.
     std::size_t pulled = 0;
     /// Since when no piece has come; empty just after one has.
     Clock::time_point silentSince{};
@@ -65,6 +67,7 @@ private:
   void pieceArrived(Handover &handover, Handover::Claim place, const void *bytes) noexcept override;
   bool advance();
   bool canPush(const Transfer &transfer);
+  void push(Transfer &transfer);
   bool pull(Incoming &transfer, Clock::time_point &now);
   void wake(int peer);
 

@@ -85,7 +85,6 @@ SharedRings::SharedRings(int ranks, Listener &listener, PieceListener &pieces)
     inbox = static_cast<Inbox *>(mapShared(own.descriptor, sizeof(Inbox)));
   own.process = inbox ? getpid() : 0;
   own.mapping = reinterpret_cast<std::uintptr_t>(inbox);
-  
 }
 
 SharedRings::~SharedRings() {
@@ -124,7 +123,8 @@ void SharedRings::connect(Outlet &outlet) {
   if (const std::uint32_t index = outlet.inbox->ringsClaimed++; index < ringsInInbox)
     outlet.ring = &outlet.inbox->rings[index];
   std::byte probe{};
-  outlet.readable = readProcess(address.process, address.mapping, &probe, 1);
+  outlet.accessible = readProcess(address.process, address.mapping, &probe, 1) &&
+                      writeProcess(address.process, &probe, address.mapping, 0);
 }
 
 bool SharedRings::hasRoom(Outlet &outlet, std::size_t size) {
@@ -216,9 +216,9 @@ Handover *SharedRings::handoverBehind(Offer *offer) const {
   return ours ? reinterpret_cast<Handover *>(offer) : nullptr;
 }
 
-int SharedRings::readableProcess(int peer) {
+int SharedRings::accessibleProcess(int peer) {
   const Outlet &outlet = outletTo(peer);
-  return outlet.readable ? outlet.address.process : 0;
+  return outlet.accessible ? outlet.address.process : 0;
 }
 
 bool SharedRings::mustWake(int peer) {

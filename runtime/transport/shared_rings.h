@@ -45,12 +45,13 @@ public:
   /// Null if the peer has no room.
   Handover *offer(int peer, const Header &header, const Data &data);
   bool hasRoomForPiece(int peer);
-  /// Claims the next piece of an accepted offer, and sends it. There must be room. Returns its size.
+  /// Claims the next piece of an accepted offer, and sends it. There must be room. Returns its
+  /// size.
   std::size_t sendPiece(int peer, Handover &handover, const Data &data);
   /// Null if the offer did not come through a ring.
   Handover *handoverBehind(Offer *offer) const;
-  /// The peer's process if this rank may read its memory; otherwise 0.
-  int readableProcess(int peer);
+  /// The peer's process if this rank may read and write its memory; otherwise 0.
+  int accessibleProcess(int peer);
   /// After giving a peer work: whether it may be asleep, and it falls to this rank to wake it.
   bool mustWake(int peer);
 
@@ -73,7 +74,7 @@ private:
   struct Outlet {
     Address address;
     bool tried = false;
-    bool readable = false;
+    bool accessible = false;
     Inbox *inbox = nullptr;
     Ring *ring = nullptr;
     Position written;

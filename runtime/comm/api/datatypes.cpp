@@ -112,10 +112,11 @@ int HPCM_Type_create_resized(HPCM_Datatype oldtype, HPCM_Aint lb, HPCM_Aint exte
 int HPCM_Type_dup(HPCM_Datatype oldtype, HPCM_Datatype *newtype) {
   return call(__func__, [&] {
     const Ref<Datatype> copy(new Datatype(datatypes[oldtype]));
+    required(newtype, "newtype") = HPCM_DATATYPE_NULL;
     copy->name.clear();
     copy->recipe = recipeOf(HPCM_COMBINER_DUP, oldtype, {});
     copy->attributes = datatypes[oldtype].attributes.duplicate(oldtype);
-    required(newtype, "newtype") = datatypes.add(copy);
+    *newtype = datatypes.add(copy);
   });
 }
 

@@ -27,6 +27,15 @@ void onBothTransports(int ranks, const std::string &script, int status, const st
     expectRun(job(ranks, script, settings + transport), status, pattern);
 }
 
+bool canProveThreadsIdle() {
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer has a thread of its own, which never stays asleep.
+  return false;
+#else
+  return std::ifstream("/proc/self/syscall").good();
+#endif
+}
+
 const std::string cycle = deadlock +
                           waits(0, "HPCM_Recv", " for a message from rank 1 with tag 7") +
                           waits(1, "HPCM_Recv", " for a message from rank 0 with tag 7");
@@ -68,8 +77,8 @@ TEST(Deadlock, IsNotSeenWhileAnotherThreadMayAct) {
 }
 
 TEST(Deadlock, IsFoundWhenNoThreadCanAct) {
-  if (!std::ifstream("/proc/self/syscall"))
-    GTEST_SKIP() << "the kernel does not tell what threads wait for";
+  if (!canProveThreadsIdle())
+    GTEST_SKIP() << "what threads wait for cannot be told";
   onBothTransports(2, "threads-parked", 1, cycle);
   expectRun(job(2, "threads-waiting-joined"), 1,
             deadlock + waits(0, "HPCM_Probe", "") + waits(1, "HPCM_Probe", ""));
@@ -86,7 +95,8 @@ TEST(Buffering, CompletesWithOneWarning) {
   onBothTransports(5, "head-to-head 100000 20", 0, warning + "done\n");
   // At one stall each, these would outlast the ranks' alarm.
   onBothTransports(2, "head-to-head 70000 20000", 0, warning + "done\n");
-  expectRun(job(2, "head-to-head-multiple 100000 100"), 0, warning + "done\n");
+  if (canProveThreadsIdle())
+    expectRun(job(2, "head-to-head-multiple 100000 100"), 0, warning + "done\n");
 }
 
 TEST(Buffering, StopsAtItsLimit) {
