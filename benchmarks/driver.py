@@ -3,33 +3,24 @@
 
 import argparse
 import os
+import statistics
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
+import kernel_measures
 import messaging_measures
-from harness import OURS, SOURCES, BenchmarkError, Contender, Measure, Workshop
+from harness import SOURCES, BenchmarkError, Workshop
 
 
-def triad(workshop: Workshop) -> Measure:
-    folder = SOURCES / "triad"
-    contenders = [Contender(OURS, [workshop.migrated(folder / "triad.cu", "hpcm-c++", "-O3")])]
-    for compiler in ("g++", "clang++-22"):
-        flags = ("-O3", "-march=native", "-fopenmp")
-        if program := workshop.original(folder / "triad_openmp.cpp", compiler, *flags):
-            contenders.append(Contender(f"OpenMP, {compiler}", [program]))
-    unit = "milliseconds a pass"
-    return Measure("Triad on all cores", unit, lambda seconds: seconds * 1e3, contenders, 1.25)
-
-
-MEASURES: dict[str, Callable[[Workshop], Measure]] = {**messaging_measures.MEASURES, "triad": triad}
+GROUPS = {"messaging": messaging_measures.MEASURES, "kernels": kernel_measures.MEASURES}
+MEASURES = {**messaging_measures.MEASURES, **kernel_measures.MEASURES}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "measures", nargs="*", metavar="MEASURE", help=f"any of {', '.join(MEASURES)}; default all"
+        "measures", nargs="*", metavar="MEASURE", help=f"messaging, kernels, or any of {', '.join(MEASURES)}; default all"
     )
     parser.add_argument("--rounds", type=int, default=7, help="runs of each program (default 7)")
     parser.add_argument(
@@ -47,6 +38,8 @@ def parse_arguments() -> argparse.Namespace:
         help="a further MPICH or Open MPI to compare with, such as a conda environment",
     )
     arguments = parser.parse_args()
+    chosen = arguments.measures or GROUPS
+    arguments.measures = [name for word in chosen for name in GROUPS.get(word, [word])]
     if unknown := [name for name in arguments.measures if name not in MEASURES]:
         parser.error(f"unknown measure '{unknown[0]}'; choose from {', '.join(MEASURES)}")
     if arguments.rounds < 1:
@@ -61,12 +54,16 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="hpcm-benchmarks-") as folder:
         workshop = Workshop(arguments.build.resolve() / "bin", Path(folder), arguments.mpi)
         try:
-            measures = [MEASURES[name](workshop) for name in arguments.measures or MEASURES]
+            measures = {name: MEASURES[name](workshop) for name in arguments.measures}
             cores = len(os.sched_getaffinity(0))
             print(f"Median (least to most) of {arguments.rounds} runs, on {cores} processors")
-            for measure in measures:
+            for measure in measures.values():
                 measure.run(arguments.rounds)
                 print(f"\n{measure.report()}", flush=True)
+            kernels = [measures[name].ratio() for name in GROUPS["kernels"] if name in measures]
+            if len(ratios := [ratio for ratio in kernels if ratio]) > 1:
+                mean = statistics.geometric_mean(ratios)
+                print(f"\nGeometric mean of {len(ratios)} kernels: {mean:.2f}x; the target is 1x")
         except BenchmarkError as error:
             print(f"benchmarks/run: error: {error}", file=sys.stderr)
             return 1

@@ -76,6 +76,12 @@ class Measure:
                     running.remove(contender)
         self.contenders = [each for each in self.contenders if each.seconds]
 
+    def ratio(self) -> float | None:
+        """Our time over that of the best peer."""
+        ours, *others = self.contenders
+        peers = [each.median() for each in others if each.own_target is None]
+        return ours.median() / min(peers) if peers else None
+
     def report(self) -> str:
         lines = [f"{self.title} ({self.unit})"]
         for contender in self.contenders:

@@ -46,10 +46,17 @@ private:
     reason = inTree ? (what + " at " + place.file + ":" + Twine(place.line)).str() : what.str();
   }
 
+  void noteUnknown(Operation *op, const Twine &what) {
+    note(facts.cooperates, op, what);
+    note(facts.outOfSight, op, what);
+  }
+
   void visit(Operation *op) {
     if (const api::Name *function = hpc::apiFunctionOf(op)) {
-      if (synchronizes(op) || function->kind != api::Kind::Intrinsic)
+      if (synchronizes(op))
         note(facts.cooperates, op, "calls '" + function->legacy + "'");
+      else if (function->kind != api::Kind::Intrinsic)
+        noteUnknown(op, "calls '" + function->legacy + "'");
       else if (function->intrinsicClass != api::IntrinsicClass::Pure)
         note(facts.mayDepend, op, "calls '" + function->legacy + "'");
       return;
@@ -63,7 +70,7 @@ private:
         .Case([&](hpc::OpaqueOp opaque) { visitOpaque(opaque); })
         .Case([&](hpc::VarOp variable) { visitVariable(variable); })
         .Case([&](hpc::BindOp reference) { visitName(reference); })
-        .Case([&](hpc::LaunchOp) { note(facts.cooperates, op, "launches a kernel"); })
+        .Case([&](hpc::LaunchOp) { noteUnknown(op, "launches a kernel"); })
         .Case([&](hpc::ThisOp) { note(facts.mayDepend, op, "uses an object through 'this'"); })
         .Case([&](hpc::TemporaryOp temporary) {
           if (!staysInRegisters(temporary))
@@ -78,13 +85,12 @@ private:
   void visitCall(hpc::CallOp call) {
     auto callee = symbols.lookup<hpc::FuncOp>(call.getCallee());
     if (!callee)
-      return note(facts.cooperates, call, "calls a kernel as a function");
+      return noteUnknown(call, "calls a kernel as a function");
     if (!callee.isExternal()) {
       if (!llvm::is_contained(facts.functions, callee))
         facts.functions.push_back(callee);
     } else if (!callee.getLibrary()) {
-      note(facts.cooperates, call,
-           "calls '" + callee.getSourceName() + "', whose body is not in this file,");
+      noteUnknown(call, "calls '" + callee.getSourceName() + "', whose body is not in this file,");
     } else if (!callee.getPure()) {
       note(facts.mayDepend, call, "calls '" + callee.getSourceName() + "'");
     }
@@ -102,7 +108,7 @@ private:
 
   void visitOpaque(hpc::OpaqueOp opaque) {
     if (opaque.getEffect() == hpc::OpaqueEffects::unknown)
-      note(facts.cooperates, opaque, "may call unknown code (" + opaque.getConstruct() + ")");
+      noteUnknown(opaque, "may call unknown code (" + opaque.getConstruct() + ")");
     else if (opaque.getEffect() == hpc::OpaqueEffects::memory)
       note(facts.mayDepend, opaque, "may write any memory (" + opaque.getConstruct() + ")");
     // The indices of a loop form are locals, which a lambda may be unable to capture.

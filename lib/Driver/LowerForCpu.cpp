@@ -12,6 +12,12 @@ using namespace llvm;
 namespace hpcm {
 
 Expected<Outcome> lowerForCpu(const LowerOptions &options) {
+  CpuForms forms = CpuForms::Blocks;
+  if (options.forms == "loops" || options.forms == "fibers")
+    forms = options.forms == "loops" ? CpuForms::Loops : CpuForms::Fibers;
+  else if (options.forms != "blocks")
+    return createStringError("--forms is '" + options.forms +
+                             "'; it must be blocks, loops or fibers");
   Expected<std::string> text = readText(options.input);
   if (!text)
     return text.takeError();
@@ -45,8 +51,12 @@ Expected<Outcome> lowerForCpu(const LowerOptions &options) {
   if (diagnostics.hasBlocker())
     return Outcome::NeedsAttention;
 
+  Diagnostics remarks;
+  const std::string lowered = rewriteLoopForms(unit, *text, forms, remarks);
+  if (options.explains)
+    remarks.print(errs(), "");
   if (Error error = writeToOutput(options.output, [&](raw_ostream &stream) {
-        stream << rewriteLoopForms(unit, *text);
+        stream << lowered;
         return Error::success();
       }))
     return error;

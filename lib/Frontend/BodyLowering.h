@@ -19,7 +19,7 @@ public:
 
 private:
   // Statements.cpp
-  void lowerStatement(const clang::Stmt *statement);
+  void lowerStatement(const clang::Stmt *statement, bool inBlock = false);
   void lowerContents(const clang::Stmt *statement);
   void lowerIf(const clang::IfStmt *statement);
   void lowerLoop(const clang::Stmt *loop, const clang::VarDecl *conditionVariable,
@@ -31,6 +31,13 @@ private:
   void fill(mlir::Region &region, llvm::function_ref<void()> build);
   /// Runs `build` in a new `hpc.scope`, if `needed`.
   void scoped(const clang::Stmt *statement, bool needed, llvm::function_ref<void()> build);
+
+  // StatementAnchors.cpp
+  /// These add an `hpc.statement`, in a unit that is lowered for a CPU.
+  void anchor(const clang::Stmt *statement);
+  void anchorLoop(const clang::ForStmt *loop);
+  void anchorVariable(const clang::DeclStmt *statement, const clang::VarDecl *variable,
+                      bool inBlock);
 
   // Expressions.cpp
   /// An lvalue gives an `!hpc.ref`. Null for an expression that has no value.

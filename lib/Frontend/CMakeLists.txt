@@ -14,6 +14,7 @@ hpcm_add_library(hpcmFrontend
   PreprocessedUnit.cpp
   PreprocessorWatcher.cpp
   SourceMap.cpp
+  StatementAnchors.cpp
   Statements.cpp
   UnitLowering.cpp
   LINK hpcmDialect hpcmTokens)

@@ -54,24 +54,34 @@ void BodyLowering::lowerContents(const Stmt *statement) {
   if (!block)
     return lowerStatement(statement);
   for (const Stmt *child : block->body())
-    lowerStatement(child);
+    lowerStatement(child, /*inBlock=*/true);
 }
 
-void BodyLowering::lowerStatement(const Stmt *statement) {
+void BodyLowering::lowerStatement(const Stmt *statement, bool inBlock) {
   if (!statement || isa<NullStmt>(statement))
     return;
+  const bool forCpu = map.workspace.kernelsOnly;
+  if (const auto *pair = dyn_cast<BinaryOperator>(statement); forCpu && pair && pair->isCommaOp()) {
+    lowerStatement(pair->getLHS());
+    lowerStatement(pair->getRHS());
+    return;
+  }
+  anchor(statement);
   if (const auto *expression = dyn_cast<Expr>(statement)) {
     lower(expression);
   } else if (isa<CompoundStmt>(statement)) {
     scoped(statement, true, [&] { lowerContents(statement); });
   } else if (const auto *declarations = dyn_cast<DeclStmt>(statement)) {
-    for (const Decl *declaration : declarations->decls())
+    for (const Decl *declaration : declarations->decls()) {
+      anchorVariable(declarations, dyn_cast<VarDecl>(declaration), inBlock);
       lowerDeclaration(dyn_cast<VarDecl>(declaration));
+    }
   } else if (const auto *branch = dyn_cast<IfStmt>(statement)) {
     lowerIf(branch);
   } else if (const auto *loop = dyn_cast<ForStmt>(statement)) {
-    scoped(loop, isa_and_nonnull<DeclStmt>(loop->getInit()), [&] {
+    scoped(loop, forCpu || isa_and_nonnull<DeclStmt>(loop->getInit()), [&] {
       lowerStatement(loop->getInit());
+      anchorLoop(loop);
       lowerLoop(loop, loop->getConditionVariable(), loop->getCond(), loop->getBody(),
                 loop->getInc());
     });
@@ -154,7 +164,7 @@ void BodyLowering::lowerLoop(const Stmt *loop, const VarDecl *conditionVariable,
     fill(op.getBodyRegion(),
          [&] { llvm::for_each(body, [&](auto *part) { lowerContents(part); }); });
     if (step)
-      fill(op.getStep(), [&] { lower(step); });
+      fill(op.getStep(), [&] { lowerStatement(step); });
   });
 }
 
@@ -189,6 +199,9 @@ void BodyLowering::lowerDeclaration(const VarDecl *variable) {
   // A local `extern` names a global, unless it is the block's dynamic shared memory.
   if (!variable || (variable->isLocalExternDecl() && storageOf(variable) != hpc::Storage::shared))
     return;
+  // On a CPU, dynamic shared memory is a reference that the runtime binds.
+  if (storageOf(variable) == hpc::Storage::shared && variable->getType()->isReferenceType())
+    return declare(variable, {});
   declare(variable, variable->getInit() ? lowerValue(variable->getInit()) : mlir::Value());
   if (const auto *decomposition = dyn_cast<DecompositionDecl>(variable))
     for (const BindingDecl *binding : decomposition->flat_bindings())
@@ -201,7 +214,7 @@ void BodyLowering::declare(const VarDecl *variable, mlir::Value initial) {
   auto type = hpc::RefType::get(builder.getContext(),
                                 unit.lowerType(variable->getType().getNonReferenceType()));
   mlir::Value object;
-  if (variable->getType()->isReferenceType() &&
+  if (variable->getType()->isReferenceType() && storageOf(variable) != hpc::Storage::shared &&
       (!initial || isa<hpc::RefType>(initial.getType()))) {
     object = hpc::BindOp::create(builder, location, type, name, initial);
   } else {

@@ -86,6 +86,24 @@ bool isCxxBinding(const FunctionDecl *function) {
   return space && space->getName() == "HPCM";
 }
 
+/// The marks of a function that can be given a twin beside it, which are none for any other.
+SmallVector<hpc::SpanAttr> partsOf(const FunctionDecl *function, SourceMap &map) {
+  const FunctionDecl *written = function->getTemplateInstantiationPattern();
+  written = written ? written : function;
+  const auto *body = dyn_cast_or_null<CompoundStmt>(written->getBody());
+  if (!map.workspace.kernelsOnly || !body || isa<CXXMethodDecl>(written) ||
+      !written->getIdentifier() || written->getQualifier() || written->isVariadic() ||
+      written->getFriendObjectKind() != Decl::FOK_None || !written->getFunctionTypeLoc() ||
+      function->getTemplateSpecializationKind() == TSK_ExplicitSpecialization)
+    return {};
+  SmallVector<hpc::SpanAttr> parts = {
+      map.spanOf(body->getLBracLoc()), map.spanOf(body->getRBracLoc()),
+      map.spanOf({written->getLocation(), written->getFunctionTypeLoc().getRParenLoc()})};
+  if (const FunctionTemplateDecl *pattern = written->getDescribedFunctionTemplate())
+    parts.push_back(map.spanOf(pattern->getTemplateParameters()->getSourceRange()));
+  return parts;
+}
+
 bool isPure(const FunctionDecl *function) {
   unsigned builtin = function->getBuiltinID();
   const Builtin::Context &builtins = function->getASTContext().BuiltinInfo;
@@ -211,8 +229,12 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const FunctionDecl *function) {
                    (function->getBuiltinID() || isPure(function) ||
                     (function->isExternC() && map.sources.isInSystemHeader(declared) &&
                      map.spellingOrigin(declared) == SourceMap::Origin::Outside));
-    op = hpc::FuncOp::create(builder, map.locate(function->getLocation()), symbol, type, visibility,
-                             {}, {}, sourceName(function), library && isPure(function), library);
+    op = hpc::FuncOp::create(
+        builder,
+        map.locate(function->getLocation(), {},
+                   hasBody ? partsOf(function, map) : SmallVector<hpc::SpanAttr>()),
+        symbol, type, visibility, {}, {}, sourceName(function), library && isPure(function),
+        library);
   }
   if (hasBody)
     pending.emplace_back(function, &op->getRegion(0));

@@ -1,4 +1,5 @@
 hpcm_add_ir_library(hpcmRewrite
+  BlockForm.cpp
   ChangeFinder.cpp
   Changes.cpp
   DynamicShared.cpp
@@ -9,6 +10,8 @@ hpcm_add_ir_library(hpcmRewrite
   Names.cpp
   Rewrite.cpp
   SourceFile.cpp
+  StatementText.cpp
+  ThreadLoops.cpp
   TokenNames.cpp
   WarpSync.cpp
   LINK hpcmAnalysis hpcmReport hpcmTokens)

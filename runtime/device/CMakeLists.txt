@@ -26,7 +26,7 @@ hpcm_add_device(cpu
   cpu/memory.cpp cpu/pool.cpp cpu/properties.cpp cpu/streams.cpp cpu/trace.cpp)
 target_sources(hpcm_cpu PRIVATE
   cpu/graphs.cpp cpu/kernel_addresses.cpp cpu/tuning.cpp portable/arrays.cpp portable/textures.cpp)
-target_sources(hpcm_cpu PRIVATE cpu/sides.cpp)
+target_sources(hpcm_cpu PRIVATE cpu/lanes.cpp cpu/sides.cpp cpu/sums.cpp)
 target_link_libraries(hpcm_cpu PRIVATE Boost::context)
 
 option(HPCM_CUDA "Build the cuda device if a CUDA toolkit is installed" ON)

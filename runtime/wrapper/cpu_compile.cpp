@@ -47,6 +47,11 @@ Words codeFlags(const Build &build, bool isClang) {
   return flags;
 }
 
+std::string setting(const char *name, const char *otherwise) {
+  const char *value = std::getenv(name);
+  return value && *value ? value : otherwise;
+}
+
 std::string textOf(const std::string &path) {
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();
@@ -124,29 +129,51 @@ void compileForCpu(const Build &build, const Unit &unit) {
   const Words preprocess = host + flags + Words{"-E", "-dI"} + source;
   build.runner.run(preprocess + unit.dependencyFlags + Words{"-o", whole});
   const bool hasTwoSides = !build.runner.onlyShows() && addDeviceSide(build, preprocess, whole);
-  const Words compile =
-      host + kernelStandardFlag(build.line.standard) + outputFlags(unit.mode, unit.output);
+  const auto compile = [&](const std::string &path) {
+    return host + kernelStandardFlag(build.line.standard) + outputFlags(unit.mode, unit.output) +
+           Words{path};
+  };
   if (!findProgram(lowerer)) {
     remarkOnFibers(build, unit, "hpc-migrate is not installed");
     if (hasTwoSides)
       makeCompilable(whole, isClang);
-    return build.runner.run(hasTwoSides ? compile + Words{whole} : asItIs);
+    return build.runner.run(hasTwoSides ? compile(whole) : asItIs);
   }
 
-  std::string lowered = build.runner.scratchFile(".ii");
-  const int status =
-      build.runner.attempt(Words{lowerer, "lower", whole, "-o", lowered, "--"} + flags);
-  if (status == 1)
-    throw Stop{status};
-  if (!build.runner.onlyShows()) {
+  const auto lower = [&](const std::string &forms) {
+    std::string lowered = build.runner.scratchFile(".ii");
+    Words command = {lowerer, "lower", whole, "--forms=" + forms, "-o", lowered};
+    if (setting("HPCM_CPU_EXPLAIN", "0") != "0")
+      command.emplace_back("--explain");
+    const int status = build.runner.attempt(command + Words{"--"} + flags);
+    if (status == 1)
+      throw Stop{status};
+    if (build.runner.onlyShows())
+      return lowered;
     if (status != 0 || !std::filesystem::exists(lowered)) {
       remarkOnFibers(build, unit,
                      "hpc-migrate gave no loops (status " + std::to_string(status) + ")");
-      lowered = whole;
+      std::filesystem::copy_file(whole, lowered, std::filesystem::copy_options::overwrite_existing);
     }
     makeCompilable(lowered, isClang);
+    return lowered;
+  };
+
+  const std::string forms = setting("HPCM_CPU_FORMS", "blocks");
+  if (forms != "blocks" && forms != "loops" && forms != "fibers")
+    refuse("HPCM_CPU_FORMS is '" + forms + "'; it must be blocks, loops or fibers");
+  if (forms != "blocks")
+    return build.runner.run(compile(lower(forms)));
+  // The block form moves text about. If the compiler objects, the program may be at fault or the
+  // move may be, and only the other forms give errors that the user can read.
+  const std::string messages = build.runner.scratchFile(".txt");
+  if (build.runner.attempt(compile(lower(forms)), messages) == 0) {
+    std::cerr << textOf(messages);
+    return;
   }
-  build.runner.run(compile + Words{lowered});
+  build.runner.run(compile(lower("loops")));
+  say("remark", "the compiler rejected the block forms of " + unit.input.path +
+                    ", so its kernels that wait run on fibers, which is slower [cpu-fibers]");
 }
 
 } // namespace hpcm::wrapper

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fcntl.h>
 #include <iostream>
 #include <spawn.h>
 #include <sstream>
@@ -102,7 +103,7 @@ Runner::~Runner() {
     fs::remove_all(scratch, ignored);
 }
 
-int Runner::attempt(const Words &command) const {
+int Runner::attempt(const Words &command, const std::string &errors) const {
   if (onlyShow) {
     std::cout << quoted(command) << '\n';
     return 0;
@@ -114,8 +115,15 @@ int Runner::attempt(const Words &command) const {
   arguments.push_back(nullptr);
   std::cout.flush();
   pid_t started = 0;
-  if (const int error =
-          posix_spawnp(&started, arguments[0], nullptr, nullptr, arguments.data(), environ)) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!errors.empty())
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  const int error =
+      posix_spawnp(&started, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
     say("error", "cannot run '" + command[0] + "': " + std::strerror(error));
     return cannotRun;
   }

@@ -46,7 +46,8 @@ public:
   [[nodiscard]] bool onlyShows() const { return onlyShow; }
 
   /// Returns the exit status, as a shell gives it. Throws `Stop` if the wrapper was interrupted.
-  [[nodiscard]] int attempt(const Words &command) const;
+  /// With `errors`, the command's standard error goes to that file.
+  [[nodiscard]] int attempt(const Words &command, const std::string &errors = "") const;
 
   /// Throws `Stop` unless the command succeeds.
   void run(const Words &command) const;

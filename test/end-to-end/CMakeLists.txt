@@ -35,6 +35,7 @@ endforeach()
 
 hpcm_add_end_to_end_test(command  command_test.py)
 hpcm_add_end_to_end_test(random-programs random_programs.py)
+hpcm_add_end_to_end_test(random-kernels random_kernels.py)
 hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}/runtime")
 set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 600)
 

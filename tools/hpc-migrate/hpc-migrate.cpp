@@ -31,6 +31,12 @@ cl::list<std::string> backEnds("for", cl::CommaSeparated,
                                cl::desc("The back ends that must work (default: cpu,ucx)"),
                                cl::value_desc("cpu,cuda,hip,ucx,mpi"), cl::cat(category));
 
+cl::opt<std::string> forms("forms", cl::desc("The best form to give a kernel"), cl::init("blocks"),
+                           cl::value_desc("blocks|loops|fibers"), cl::cat(category),
+                           cl::sub(lower));
+cl::opt<bool> explain("explain", cl::desc("Say how each kernel runs"), cl::cat(category),
+                      cl::sub(lower));
+
 /// These names are reserved, so that no folder or option comes to mean something else later.
 StringRef findPlannedFeature(ArrayRef<char *> arguments) {
   for (auto [index, argument] : enumerate(arguments)) {
@@ -56,7 +62,7 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
   if (emit.empty() == output.empty())
     return createStringError("give either -o OUT or --emit=mlir");
   if (lower)
-    return hpcm::lowerForCpu({prefix, source, output, flags});
+    return hpcm::lowerForCpu({prefix, source, output, flags, forms, explain});
 
   std::vector<std::string> wanted(backEnds.begin(), backEnds.end());
   for (const std::string &name : wanted)

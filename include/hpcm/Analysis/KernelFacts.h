@@ -12,6 +12,8 @@ struct KernelFacts {
 
   /// Why threads may wait for one another.
   std::string cooperates;
+  /// The same, apart from the barriers and warp functions that are in sight.
+  std::string outOfSight;
   /// Why the indices must be visible beyond plain uses in the kernel's own body.
   std::string publishesIndices;
   /// Why running several threads in the lanes of one vector may differ from running them in turn.

@@ -92,6 +92,8 @@ def Storage : HpcEnum<"Storage", "where a variable lives", ["automatic", "global
 def Side : HpcEnum<"Side", "side of a CUDA file", ["host", "device"]>;
 def OpaqueEffects : HpcEnum<"OpaqueEffects", "what an opaque op may do",
                             ["none", "memory", "unknown"]>;
+def StatementKind : HpcEnum<"StatementKind", "what a statement is",
+    ["simple", "variable", "blockwide", "scope", "branch", "loop", "rigid"]>;
 def CpuForm : HpcEnum<"CpuForm", "how a kernel runs on a CPU, from fastest to most general",
                       ["simd", "serial", "published", "fibers"]>;
 

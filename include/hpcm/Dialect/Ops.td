@@ -82,6 +82,9 @@ def FuncOp : FunctionLikeOp<"func", (ins UnitAttr:$pure, UnitAttr:$library)> {
     Functions of system headers have a body only where a kernel can reach them. Of those without
     one, `library` marks the C library's and the compiler's own, which never call back into the
     program, and `pure` those that also write no memory.
+
+    In a unit that is lowered for a CPU, the marks of a plain free function are the braces of its
+    body, its name with its parameters, and its template parameters if it has any.
   }];
 }
 
@@ -277,6 +280,19 @@ def OpaqueOp : HpcOp<"opaque", [NoTerminator, DeclareOpInterfaceMethods<MemoryEf
 }
 
 //===-- Control flow --------------------------------------------------------===//
+
+def StatementOp : HpcOp<"statement"> {
+  let summary = "where a statement starts, in a unit that is lowered for a CPU";
+  let description = [{
+    The ops up to the next one in the block are its own, and its span is its text. A `branch` or `loop`
+    has its condition as a mark. A `variable` stands for one declarator, and its marks are the
+    statement's first name, its own name, and its last token; `header` says that it is not directly
+    in a block. Nothing in a `blockwide` declaration belongs to a thread. A `rigid` statement cannot
+    be taken apart.
+  }];
+  let arguments = (ins StatementKind:$kind, UnitAttr:$header);
+  let assemblyFormat = "$kind (`header` $header^)? attr-dict";
+}
 
 def ScopeOp : HpcOp<"scope", Statements> {
   let summary = "a block";

@@ -33,6 +33,9 @@ struct LowerOptions {
   std::string input;
   std::string output;
   std::vector<std::string> flags;
+  /// The best form to give a kernel: `blocks`, `loops` or `fibers`.
+  std::string forms;
+  bool explains = false;
 };
 
 /// Derives the loop forms of a unit's kernels, for the compiler wrapper.

@@ -19,8 +19,13 @@ struct RewrittenSources {
 llvm::Expected<RewrittenSources> rewriteSources(mlir::ModuleOp module, const FileContents &sources,
                                                 Severity onCpu, Diagnostics &diagnostics);
 
-/// Returns a preprocessed unit in which each kernel has the loop form that was chosen for it.
-std::string rewriteLoopForms(hpc::UnitOp unit, llvm::StringRef text);
+/// The most general form that kernels may be given. Each is the fallback of the one before it.
+enum class CpuForms { Blocks, Loops, Fibers };
+
+/// Returns a preprocessed unit in which each kernel has the best form that it can have. `remarks`
+/// gets one for each kernel, which says what that is.
+std::string rewriteLoopForms(hpc::UnitOp unit, llvm::StringRef text, CpuForms forms,
+                             Diagnostics &remarks);
 
 } // namespace hpcm
 

@@ -2,6 +2,7 @@
 #include "device/cpu/block.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/streams.h"
+#include "device/cpu/sums.h"
 #include "device/shared/errors.h"
 
 #include <algorithm>
@@ -65,8 +66,8 @@ hpcmError_t checkLimits(const Configuration &configuration) {
 }
 
 // An exception that leaves a kernel ends the process: CUDA has none.
-void runBlocks(const Configuration &configuration, BoundKernel &kernel, std::uint64_t first,
-               std::uint64_t count) noexcept {
+void runRange(const Configuration &configuration, BoundKernel &kernel, std::uint64_t first,
+              std::uint64_t count) noexcept {
   const dim3 grid = configuration.grid;
   gridDim = grid;
   blockDim = configuration.block;
@@ -81,8 +82,9 @@ void runBlocks(const Configuration &configuration, BoundKernel &kernel, std::uin
 void runGrid(const Configuration &configuration, BoundKernel &kernel) {
   const dim3 grid = configuration.grid;
   shareOut(std::uint64_t(grid.x) * grid.y * grid.z, [&](std::uint64_t first, std::uint64_t count) {
-    runBlocks(configuration, kernel, first, count);
+    runRange(configuration, kernel, first, count);
   });
+  addDeferredSums();
 }
 
 } // namespace

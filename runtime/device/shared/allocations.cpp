@@ -1,6 +1,7 @@
 #include "device/shared/allocations.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -11,6 +12,7 @@ namespace {
 struct Record {
   std::mutex mutex;
   std::map<std::uintptr_t, Allocation> byStart;
+  std::atomic<std::size_t> largest = 0;
 };
 
 // Never destroyed, since programs free memory from the destructors of their own globals.
@@ -26,7 +28,10 @@ std::uintptr_t addressOf(const void *pointer) { return reinterpret_cast<std::uin
 void recordAllocation(const Allocation &allocation) {
   const std::scoped_lock lock(record().mutex);
   record().byStart[addressOf(allocation.start)] = allocation;
+  record().largest = std::max<std::size_t>(record().largest, allocation.bytes);
 }
+
+std::size_t largestAllocation() { return record().largest; }
 
 std::optional<Allocation> takeAllocation(const void *start,
                                          std::initializer_list<Allocation::Kind> kinds) {

@@ -30,6 +30,9 @@ std::vector<Allocation> takeAllocationsOf(int device);
 // An allocation that shares a byte with the range.
 std::optional<Allocation> findAllocation(const void *pointer, std::size_t bytes = 1);
 
+// Of all that have ever been recorded.
+std::size_t largestAllocation();
+
 // The total size of device and managed memory.
 std::size_t deviceBytesInUse();
 

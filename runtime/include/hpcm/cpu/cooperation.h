@@ -28,18 +28,18 @@ T fromBits(unsigned long long bits) {
 }
 
 // The lane that each kind of shuffle reads, in a warp that is cut into segments of `width` lanes.
-inline unsigned laneAt(unsigned index, unsigned width) {
-  return (lane() & ~(width - 1)) | (index & (width - 1));
+inline unsigned laneAt(unsigned lane, unsigned index, unsigned width) {
+  return (lane & ~(width - 1)) | (index & (width - 1));
 }
-inline unsigned laneBelow(unsigned delta, unsigned width) {
-  return (lane() & (width - 1)) >= delta % warpSize ? lane() - delta % warpSize : lane();
+inline unsigned laneBelow(unsigned lane, unsigned delta, unsigned width) {
+  return (lane & (width - 1)) >= delta % warpSize ? lane - delta % warpSize : lane;
 }
-inline unsigned laneAbove(unsigned delta, unsigned width) {
-  return (lane() & (width - 1)) + delta % warpSize < width ? lane() + delta % warpSize : lane();
+inline unsigned laneAbove(unsigned lane, unsigned delta, unsigned width) {
+  return (lane & (width - 1)) + delta % warpSize < width ? lane + delta % warpSize : lane;
 }
-inline unsigned laneAcross(unsigned bits, unsigned width) {
-  const unsigned other = lane() ^ (bits % warpSize);
-  return other <= (lane() | (width - 1)) ? other : lane();
+inline unsigned laneAcross(unsigned lane, unsigned bits, unsigned width) {
+  const unsigned other = lane ^ (bits % warpSize);
+  return other <= (lane | (width - 1)) ? other : lane;
 }
 
 // Calls visit(lane, its value) for each lane of the mask.
@@ -77,14 +77,14 @@ inline unsigned __activemask(int line = __builtin_LINE()) {
       -> decltype(+value) {                                                                        \
     using namespace hpcm::cpu;                                                                     \
     return fromBits<decltype(+value)>(                                                             \
-        warpExchange(mask, toBits(+value), source(which, width)).value);                           \
+        warpExchange(mask, toBits(+value), source(lane(), which, width)).value);                   \
   }                                                                                                \
   template <class T>                                                                               \
   auto name(T value, Which which, int width = warpSize, int line = __builtin_LINE())               \
       -> decltype(+value) {                                                                        \
     using namespace hpcm::cpu;                                                                     \
     return fromBits<decltype(+value)>(                                                             \
-        convergedExchange(line, toBits(+value), source(which, width)).value);                      \
+        convergedExchange(line, toBits(+value), source(lane(), which, width)).value);              \
   }
 HPCM_SHUFFLE(__shfl, int, laneAt)
 HPCM_SHUFFLE(__shfl_up, unsigned, laneBelow)

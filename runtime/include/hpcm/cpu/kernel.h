@@ -14,9 +14,11 @@
 
 #include <hpcm/cpu/atomics.h>
 #include <hpcm/cpu/cooperation.h>
+#include <hpcm/cpu/exchanges.h>
 #include <hpcm/cpu/launch.h>
 #include <hpcm/cpu/math.h>
 #include <hpcm/cpu/sides.h>
+#include <hpcm/cpu/sums.h>
 #include <hpcm/cpu/thread_loop.h>
 
 // The standard library writes __attribute__((__noinline__)), where this must stay harmless. So it
