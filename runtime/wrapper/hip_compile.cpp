@@ -39,6 +39,18 @@ Words translatedDeviceFlags(const Build &build) {
          (hasDeviceFlag(build, "--device-debug") ? Words{"-g"} : Words{"-Xarch_device", "-O3"});
 }
 
+// Debian installs OpenMP for one version of Clang at a time, which need not be hipcc's.
+Words openMpFallback() {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  for (const fs::path llvm : fs::directory_iterator("/usr/lib", ignored))
+    if (llvm.filename().string().starts_with("llvm-"))
+      for (const fs::path version : fs::directory_iterator(llvm / "lib/clang", ignored))
+        if (fs::exists(version / "include/omp.h", ignored))
+          return {"-idirafter", version / "include"};
+  return {};
+}
+
 } // namespace
 
 void compileForHip(const Build &build, const Unit &unit) {
@@ -54,6 +66,8 @@ void compileForHip(const Build &build, const Unit &unit) {
               "-Wno-unknown-warning-option",
               "-Wno-unused-command-line-argument",
               "-Wno-ignored-optimization-argument"};
+  if (std::ranges::count(build.line.hostFlags, "-fopenmp") != 0)
+    command += openMpFallback();
   if (build.line.relocatableDeviceCode)
     command.emplace_back("-fgpu-rdc");
   if (unit.mode == Mode::Assemble)
@@ -71,14 +85,17 @@ void compileForHip(const Build &build, const Unit &unit) {
 }
 
 std::optional<Words> hipLinker(const Build &build, const Words &inputs) {
-  if (build.toolchain.device != Device::hip ||
-      !anyInputHolds(inputs, "__CLANG_OFFLOAD_BUNDLE__hip"))
+  if (build.toolchain.device != Device::hip)
     return std::nullopt;
-  // The objects hold bitcode, and the first lld on Debian's path may be too old to read it.
-  const std::string resources = outputOf(hipccCommand(build) + Words{"-print-resource-dir"});
-  const std::string tools = resources.substr(0, resources.find('\n')) + "/../../../bin";
-  return hipccCommand(build) +
-         Words{"-B" + tools, "-fgpu-rdc", "-Wno-unused-command-line-argument"};
+  const Words command = hipccCommand(build) + Words{"-Wno-unused-command-line-argument"};
+  if (anyInputHolds(inputs, "__CLANG_OFFLOAD_BUNDLE__hip")) {
+    // The objects hold bitcode, and the first lld on Debian's path may be too old to read it.
+    const std::string resources = outputOf(command + Words{"-print-resource-dir"});
+    return command +
+           Words{"-fgpu-rdc", "-B" + resources.substr(0, resources.find('\n')) + "/../../../bin"};
+  }
+  // Clang's OpenMP library serves GCC's objects too, but not the other way round.
+  return anyInputHolds(inputs, "__kmpc_") ? std::optional(command) : std::nullopt;
 }
 
 } // namespace hpcm::wrapper

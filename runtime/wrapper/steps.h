@@ -60,7 +60,7 @@ Words runtimeLibraries(const Build &build);
 /// Whether an object or archive among the inputs of a link holds these bytes.
 bool anyInputHolds(const Words &inputs, std::string_view bytes);
 
-/// The command that must link `inputs`, if they hold relocatable code for the hip device.
+/// The command that must link `inputs`, if hipcc gave them relocatable code or OpenMP.
 std::optional<Words> hipLinker(const Build &build, const Words &inputs);
 
 /// Links relocatable device code into one object, for the cuda device.

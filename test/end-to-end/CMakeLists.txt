@@ -39,6 +39,7 @@ hpcm_add_end_to_end_test(random-kernels random_kernels.py)
 hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}/runtime")
 set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 600)
 
+hpcm_add_end_to_end_test(random-lockstep random_lockstep.py)
 hpcm_add_end_to_end_test(same-ptx same_ptx.py "${PROJECT_SOURCE_DIR}")
 hpcm_add_end_to_end_test(gpu-script gpu_script_test.py "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
 add_test(NAME gpu/all COMMAND "${PROJECT_SOURCE_DIR}/scripts/test-gpu" --runtime "${PROJECT_BINARY_DIR}")

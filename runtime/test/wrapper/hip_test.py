@@ -37,6 +37,31 @@ class Hip(Workspace):
         self.assertIn("sm_70", self.start("hpcm-c++ -c kernel.cu", 1, HPCM_HIP_ARCH="sm_70"))
         self.assertIn("no PTX", self.start("hpcm-c++ -ptx kernel.cu", 1))
 
+    def test_openmp_runs_beside_the_host_compilers(self) -> None:
+        count = "int %s() { int n = 0;\n#pragma omp parallel num_threads(2) reduction(+ : n)\n"
+        count = "#include <omp.h>\n" + count + "n += omp_get_num_threads(); return n; }\n"
+        self.write("plain.cpp", count % "other")
+        self.write("both.cu", count % "own" + "int other(); int main() { return own() + other(); }")
+        self.start("hpcm-c++ -Xcompiler -fopenmp plain.cpp both.cu")
+        self.start("./a.out", 8)
+
+    def test_errors_have_cudas_names_with_or_without_a_gpu(self) -> None:
+        self.write(
+            "errors.c",
+            """#include <hpcm/cuda.h>
+            #include <stdio.h>
+            int main(void) {
+              hpcmError_t error = hpcmSetDevice(-7);
+              int version = 0;
+              hpcmRuntimeGetVersion(&version);
+              printf("%s %d ", hpcmGetErrorName(error), hpcmGetLastError() == error);
+              printf("%d", version);
+              return 0;
+            }""",
+        )
+        self.start("hpcm-cc errors.c")
+        self.assertRegex(self.start("./a.out"), "cudaError(InvalidDevice|NoDevice) 1 12000$")
+
     def test_relocatable_code_links_and_back_ends_do_not_mix(self) -> None:
         self.write("seven.cu", "__device__ int seven() { return 7; }")
         self.write("seven.h", "__device__ int seven();")
@@ -45,6 +70,8 @@ class Hip(Workspace):
         self.start("hpcm-c++ -dlink kernel.o seven.o -o device.o")
         self.start("hpcm-cc -std=c99 main.c kernel.o seven.o device.o -lcudart")
         self.assertIn(b"amdhsa--gfx", (self.folder / "a.out").read_bytes())
+        self.start("hpcm-c++ -lib kernel.o seven.o -o libboth.a")
+        self.start("hpcm-c++ --nvcc main.c -L. -lboth")
         self.start("hpcm-cc -c main.c", HPCM_DEVICE="cpu")
         self.assertIn("hpcm_object_needs_device_cpu", self.start("hpcm-c++ main.o", 1))
 
