@@ -40,6 +40,9 @@ extern "C++" {
 #include <hpcm/cpu/kernel.h>
 #endif
 #include <hpcm/device/launch_macros.h>
+#ifndef HPCM_DEVICE_CUDA
+#include <hpcm/portable/intrinsics.h>
+#endif
 #include <hpcm/device/texture_fetch.h>
 #include <hpcm/device/ptx.h>
 }

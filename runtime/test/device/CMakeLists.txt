@@ -1,5 +1,5 @@
 add_executable(hpcm_device_test api_test.cpp cooperation_test.cpp cores_test.cpp
-  intrinsics_test.cpp loop_test.cpp resources_test.cpp
+  intrinsics_test.cpp math_test.cpp loop_test.cpp resources_test.cpp
   "${PROJECT_SOURCE_DIR}/device/cpu/cores.cpp")
 target_sources(hpcm_device_test PRIVATE wavefront_test.cpp)
 target_compile_definitions(hpcm_device_test PRIVATE __HPCMCC__)

@@ -2,8 +2,11 @@
 #ifndef HPCM_CPU_MATH_H
 #define HPCM_CPU_MATH_H
 
+#include <hpcm/cpu/rounding.h>
+#include <hpcm/cpu/special_functions.h>
 #include <limits.h>
 #include <math.h>
+#include <time.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 // Not templates, so that they win over std::min and std::max, as CUDA's do.
@@ -105,6 +108,18 @@ HPCM_MATH(unsigned __umulhi(unsigned a, unsigned b), unsigned((unsigned long lon
 HPCM_MATH(long long __mul64hi(long long a, long long b), (long long)(__int128_t(a) * b >> 64))
 HPCM_MATH(unsigned long long __umul64hi(unsigned long long a, unsigned long long b),
           (unsigned long long)(__uint128_t(a) * b >> 64))
+HPCM_MATH(int __hadd(int a, int b), int(((long long)a + b) >> 1))
+HPCM_MATH(int __rhadd(int a, int b), int(((long long)a + b + 1) >> 1))
+HPCM_MATH(unsigned __uhadd(unsigned a, unsigned b), unsigned(((long long)a + b) >> 1))
+HPCM_MATH(unsigned __urhadd(unsigned a, unsigned b), unsigned(((long long)a + b + 1) >> 1))
+HPCM_MATH(unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift),
+          unsigned(((unsigned long long)high << 32 | low) << min(shift, 32U) >> 32))
+HPCM_MATH(unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift),
+          unsigned(((unsigned long long)high << 32 | low) >> min(shift, 32U)))
+HPCM_MATH(unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift),
+          __funnelshift_lc(low, high, shift % 32))
+HPCM_MATH(unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift),
+          __funnelshift_rc(low, high, shift % 32))
 HPCM_MATH(unsigned __sad(int a, int b, unsigned c), unsigned(max(a, b)) - unsigned(min(a, b)) + c)
 HPCM_MATH(unsigned __usad(unsigned a, unsigned b, unsigned c), max(a, b) - min(a, b) + c)
 
@@ -136,6 +151,32 @@ HPCM_MATH(double norm3d(double x, double y, double z), hypot(hypot(x, y), z))
 HPCM_MATH(float norm3df(float x, float y, float z), float(norm3d(x, y, z)))
 HPCM_MATH(double rnorm3d(double x, double y, double z), 1 / norm3d(x, y, z))
 HPCM_MATH(float rnorm3df(float x, float y, float z), float(rnorm3d(x, y, z)))
+HPCM_MATH(double norm4d(double x, double y, double z, double w), hypot(hypot(x, y), hypot(z, w)))
+HPCM_MATH(float norm4df(float x, float y, float z, float w), float(norm4d(x, y, z, w)))
+HPCM_MATH(double rnorm4d(double x, double y, double z, double w), 1 / norm4d(x, y, z, w))
+HPCM_MATH(float rnorm4df(float x, float y, float z, float w), float(rnorm4d(x, y, z, w)))
+HPCM_MATH(double rhypot(double x, double y), 1 / hypot(x, y))
+HPCM_MATH(float rhypotf(float x, float y), float(rhypot(x, y)))
+HPCM_MATH(double norm(int count, const double *parts), hpcm::cpu::length(count, parts))
+HPCM_MATH(float normf(int count, const float *parts), float(hpcm::cpu::length(count, parts)))
+HPCM_MATH(double rnorm(int count, const double *parts), 1 / hpcm::cpu::length(count, parts))
+HPCM_MATH(float rnormf(int count, const float *parts), float(1 / hpcm::cpu::length(count, parts)))
+HPCM_MATH(void sincospi(double x, double *s, double *c), void((*s = sinpi(x), *c = cospi(x))))
+HPCM_MATH(void sincospif(float x, float *s, float *c), void((*s = sinpif(x), *c = cospif(x))))
+HPCM_MATH(void sincospi(float x, float *s, float *c), sincospif(x, s, c))
+
+#define HPCM_SPECIAL(name, ...)                                                                    \
+  HPCM_MATH(double name(double x), __VA_ARGS__)                                                    \
+  HPCM_MATH(float name##f(float x), float(name<>(double(x))))                                      \
+  HPCM_MATH(float name(float x), name##f<>(x))
+HPCM_SPECIAL(erfinv, hpcm::cpu::inverseErf(x))
+HPCM_SPECIAL(erfcinv, hpcm::cpu::inverseErfc(x))
+HPCM_SPECIAL(erfcx, hpcm::cpu::scaledErfc(x))
+HPCM_SPECIAL(normcdfinv, -1.41421356237309504880 * hpcm::cpu::inverseErfc(2 * x))
+HPCM_SPECIAL(cyl_bessel_i0, hpcm::cpu::besselI(0, x))
+HPCM_SPECIAL(cyl_bessel_i1, hpcm::cpu::besselI(1, x))
+#undef HPCM_SPECIAL
+
 HPCM_MATH(float rsqrt(float x), rsqrtf(x))
 HPCM_MATH(float rcbrt(float x), rcbrtf(x))
 HPCM_MATH(float sinpi(float x), sinpif(x))
@@ -165,13 +206,17 @@ HPCM_MATH(float __ll2float_rn(long long x), float(x))
 HPCM_MATH(double __int2double_rn(int x), double(x))
 HPCM_MATH(double __uint2double_rn(unsigned x), double(x))
 HPCM_MATH(double __ll2double_rn(long long x), double(x))
+HPCM_MATH(float __ull2float_rn(unsigned long long x), float(x))
+HPCM_MATH(double __ull2double_rn(unsigned long long x), double(x))
 HPCM_MATH(float __double2float_rn(double x), float(x))
 
 #define HPCM_ROUND(Real, mode, round)                                                              \
   HPCM_MATH(int __##Real##2int_##mode(Real x), hpcm::cpu::clampTo(round(x), INT_MIN, INT_MAX))     \
   HPCM_MATH(unsigned __##Real##2uint_##mode(Real x), hpcm::cpu::clampTo(round(x), 0U, UINT_MAX))   \
   HPCM_MATH(long long __##Real##2ll_##mode(Real x),                                                \
-            hpcm::cpu::clampTo(round(x), LLONG_MIN, LLONG_MAX))
+            hpcm::cpu::clampTo(round(x), LLONG_MIN, LLONG_MAX))                                    \
+  HPCM_MATH(unsigned long long __##Real##2ull_##mode(Real x),                                      \
+            hpcm::cpu::clampTo(round(x), 0ULL, ULLONG_MAX))
 HPCM_ROUND(float, rn, rint)
 HPCM_ROUND(float, rz, trunc)
 HPCM_ROUND(float, rd, floor)
@@ -184,6 +229,14 @@ HPCM_ROUND(double, ru, ceil)
 #undef HPCM_ROUND
 #undef HPCM_MATH
 // NOLINTEND(bugprone-macro-parentheses)
+
+// Cycles at the nominal clock rate, 2 GHz.
+template <class = void>
+inline long long clock64() {
+  timespec now = {};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return 2 * (now.tv_sec * 1000000000LL + now.tv_nsec);
+}
 
 template <class = void>
 inline unsigned __brev(unsigned x) {

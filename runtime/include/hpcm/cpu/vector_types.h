@@ -36,6 +36,21 @@ HPCM_VECTORS(ulonglong, unsigned long long)
 HPCM_VECTORS(float, float)
 HPCM_VECTORS(double, double)
 
+/* CUDA 13 names the alignment of the widest vectors. */
+#define HPCM_ALIGNED_VECTOR(name, T, bytes)                                                        \
+  typedef struct __align__(bytes) name##4_##bytes##a { T x, y, z, w; }                             \
+  name##4_##bytes##a;                                                                              \
+  HPCM_MAKE_VECTOR(name##4_##bytes##a, (T x, T y, T z, T w), x, y, z, w)
+#define HPCM_ALIGNED_VECTORS(name, T)                                                              \
+  HPCM_ALIGNED_VECTOR(name, T, 16) HPCM_ALIGNED_VECTOR(name, T, 32)
+HPCM_ALIGNED_VECTORS(long, long)
+HPCM_ALIGNED_VECTORS(ulong, unsigned long)
+HPCM_ALIGNED_VECTORS(longlong, long long)
+HPCM_ALIGNED_VECTORS(ulonglong, unsigned long long)
+HPCM_ALIGNED_VECTORS(double, double)
+
+#undef HPCM_ALIGNED_VECTOR
+#undef HPCM_ALIGNED_VECTORS
 #undef HPCM_VECTORS
 #undef HPCM_MAKE_VECTOR
 

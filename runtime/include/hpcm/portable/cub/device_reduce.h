@@ -75,7 +75,15 @@ hpcmError_t histogram(Steps steps, Samples samples, size_t count, Counter *bins,
 template <class T>
 __host__ __device__ int evenBin(T sample, T lower, T upper, int bins, std::true_type /*whole*/) {
   using Wide = unsigned long long;
-  return int(__uint128_t(Wide(sample) - Wide(lower)) * bins / (Wide(upper) - Wide(lower)));
+  const Wide distance = Wide(sample) - Wide(lower), range = Wide(upper) - Wide(lower);
+  if (distance >> 32 == 0)
+    return int(distance * bins / range);
+  // AMD's GPUs cannot divide numbers this wide.
+  int bin = 0;
+  for (int bit = 1 << 30; bit != 0; bit /= 2)
+    if (__uint128_t(range) * unsigned(bin | bit) <= __uint128_t(distance) * unsigned(bins))
+      bin |= bit;
+  return bin;
 }
 template <class T>
 __host__ __device__ int evenBin(T sample, T lower, T upper, int bins, std::false_type) {
