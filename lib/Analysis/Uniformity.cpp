@@ -221,6 +221,41 @@ bool Uniformity::isLinear(Value variable) const {
   return fits && initial && hasNoSideEffect(initial) && !linearPath(initial).empty();
 }
 
+/// Unlike a linear value, this one has no other part that varies along x.
+bool Uniformity::isConsecutive(Value value) const {
+  const SmallVector<Operation *> path = linearPath(value);
+  for (size_t step = 0; step + 1 < path.size(); ++step)
+    for (Value operand : path[step]->getOperands())
+      if (operand.getDefiningOp() != path[step + 1] && variesAlongX(operand))
+        return false;
+  return !path.empty() && (isa<hpc::ThreadIdOp>(path.back()) ||
+                           isConsecutive(initialValueOf(path.back()->getOperand(0))));
+}
+
+bool Uniformity::isConvex(Value condition, bool outcome) const {
+  if (!variesAlongX(condition))
+    return true;
+  if (auto negation = condition.getDefiningOp<hpc::UnaryOp>())
+    return negation.getSpelling() == "!" && isConvex(negation.getOperand(), !outcome);
+  if (auto select = condition.getDefiningOp<hpc::SelectOp>()) {
+    // `&&` has only its first arm, and `||` its second.
+    const SmallVector<Value> parts = partsOf(select);
+    return parts.size() == 2 &&
+           select->getRegion(outcome ? 0 : 1).front().back().getNumOperands() &&
+           isConvex(parts[0], outcome) && isConvex(parts[1], outcome);
+  }
+  auto test = condition.getDefiningOp<hpc::BinaryOp>();
+  if (!test || !llvm::is_contained({"<", "<=", ">", ">="}, test.getSpelling()))
+    return false;
+  const bool isLeft = variesAlongX(test.getLeft());
+  Value index = isLeft ? test.getLeft() : test.getRight();
+  const bool isUpperBound = (test.getSpelling().front() == '<') == (isLeft == outcome);
+  // An unsigned index that has wrapped around below 0 passes any lower bound.
+  return isConsecutive(index) && !variesAlongX(isLeft ? test.getRight() : test.getLeft()) &&
+         (isUpperBound || index.getType().isSignedInteger(32) ||
+          index.getDefiningOp<hpc::ThreadIdOp>());
+}
+
 SmallVector<Operation *> Uniformity::linearPath(Value value) const {
   Operation *op = value.getDefiningOp();
   if (!isIndexType(value.getType()))

@@ -203,13 +203,12 @@ private:
     printExchanges(branch, lanes);
     if (isKernel() && lanes == allLanes && branch.rest.empty() && branch.body.size() == 1 &&
         branch.body[0]->ops.size() == 1 && isa<hpc::ReturnOp>(branch.body[0]->last())) {
-      out += " hpcm_blocks.keep" + loops.test(branch, lanes, /*negated=*/true);
+      out += loops.keep(branch, lanes, /*negated=*/true);
       return;
     }
     const std::string taken = "hpcm_then" + std::to_string(branch.number);
     const std::string others = "hpcm_else" + std::to_string(branch.number);
-    out += formatv(" ::hpcm::cpu::Lanes {0}({1}); hpcm_blocks.keep{2}", taken, lanes,
-                   loops.test(branch, taken));
+    out += formatv(" ::hpcm::cpu::Lanes {0}({1});{2}", taken, lanes, loops.keep(branch, taken));
     if (!branch.rest.empty())
       out += formatv(" ::hpcm::cpu::Lanes {0}({1}, {2});", others, lanes, taken);
     out += formatv(" if (!{0}.empty())", taken);
@@ -228,7 +227,7 @@ private:
       return;
     }
     printExchanges(loop, lanes);
-    out += formatv(" hpcm_blocks.keep{0} if ({1}.empty()) break;", loops.test(loop, lanes), lanes);
+    out += formatv("{0} if ({1}.empty()) break;", loops.keep(loop, lanes), lanes);
   }
 
   void printLoop(const Statement &loop, StringRef outer) {

@@ -186,13 +186,18 @@ StringRef ThreadLoops::paceOf(ArrayRef<const Statement *> statements) {
   if (!hidesIndices || llvm::any_of(statements, needsIndices))
     return "published";
   const bool suits = llvm::all_of(statements, [&](auto *each) { return plan.suitsVectors(*each); });
-  return plan.optimizes && suits ? "vector" : "scalar";
+  if (!plan.optimizes || !suits)
+    return "scalar";
+  const bool unrolls = llvm::any_of(
+      statements, [&](auto *each) { return plan.isShortLoop(*each) && !plan.isHoisted(*each); });
+  return unrolls && plan.effects.of(plan.function).barrier ? "tiled" : "vector";
 }
 
 bool ThreadLoops::flush(StringRef lanes, bool endsScope) {
   const auto statements =
       llvm::map_to_vector(pending, [](const Piece &piece) { return piece.statement; });
   const StringRef pace = paceOf(statements);
+  const bool isVector = pace == "vector" || pace == "tiled";
   const bool leaves = pendingMayLeave();
   std::vector<Variable> declared;
   std::string body;
@@ -204,7 +209,7 @@ bool ThreadLoops::flush(StringRef lanes, bool endsScope) {
       continue;
     }
     const Statement &declaration = *piece.statement;
-    const std::optional<Keeping> keeping = chooseKeeping(declaration, pace == "vector", endsScope);
+    const std::optional<Keeping> keeping = chooseKeeping(declaration, isVector, endsScope);
     if (keeping)
       declared.push_back({&declaration, *keeping});
     if (keeping && keeping != Keeping::Recomputed) {
@@ -218,7 +223,7 @@ bool ThreadLoops::flush(StringRef lanes, bool endsScope) {
     body += declare(declaration, keeping);
   }
   if (hasWork) {
-    hasVectorLoop |= pace == "vector";
+    hasVectorLoop |= isVector;
     out += formatv(" hpcm_blocks.{0}<::hpcm::cpu::Pace::{1}>(hpcm_fast, {2}, {3});",
                    leaves ? "eachMayLeave" : "each", pace, lanes,
                    lambda(prologue(body, statements) + " {" + body + "} return 0;", " -> int"));
@@ -228,10 +233,15 @@ bool ThreadLoops::flush(StringRef lanes, bool endsScope) {
   return leaves;
 }
 
-std::string ThreadLoops::test(const Statement &statement, const Twine &arguments, bool negated) {
+std::string ThreadLoops::keep(const Statement &statement, StringRef lanes, bool negated) {
   const std::string body =
       formatv(" return {0}bool({1});", negated ? "!" : "", text.conditionOf(statement));
-  return formatv("<::hpcm::cpu::Pace::{0}>(hpcm_fast, {1}, {2});", paceOf(&statement), arguments,
+  Value condition = statement.condition();
+  const bool isRange = plan.optimizes && hidesIndices &&
+                       plan.values->isDerived(condition, statement) &&
+                       plan.values->isConvex(condition, !negated);
+  return formatv(" hpcm_blocks.{0}<::hpcm::cpu::Pace::{1}>(hpcm_fast, {2}, {3});",
+                 isRange ? "keepRange" : "keep", paceOf(&statement), lanes,
                  lambda(prologue(body, &statement) + body, " -> bool"));
 }
 

@@ -17,8 +17,8 @@ public:
   /// Prints the loop, if it has anything to do. Returns whether threads may have left in it.
   bool flush(llvm::StringRef lanes, bool endsScope = false);
   bool pendingMayLeave() const;
-  /// `<PACE>(hpcm_fast, ARGUMENTS, TEST)`, for a member of Blocks that tests each thread.
-  std::string test(const Statement &statement, const llvm::Twine &arguments, bool negated = false);
+  /// Leaves in `lanes` the threads in which the statement's condition holds, or does not.
+  std::string keep(const Statement &statement, llvm::StringRef lanes, bool negated = false);
 
   /// For the variables of a scope to be forgotten at its end.
   size_t visibleCount() const { return visible.size(); }

@@ -36,7 +36,10 @@ Words codeFlags(const Build &build, bool isClang) {
   // GCC can take a guard out of a loop only while each of its tests is still a branch.
   if (!isClang)
     flags += {"-ftree-vectorize", "-fvect-cost-model=dynamic", "-funswitch-loops", "-fsplit-loops",
-              "--param=logical-op-non-short-circuit=0"};
+              "--param=logical-op-non-short-circuit=0",
+              // A row of a tile is too short for a call of memmove, and a threaded jump takes more
+              // masks than the selects that it came from.
+              "-fno-tree-loop-distribute-patterns", "-fno-thread-jumps"};
   flags += build.line.hostFlags;
   // nvcc accepts these, and its host compiler never saw a kernel's body to warn about.
   flags += {"-Wno-attributes", "-Wno-unknown-pragmas", "-Wno-narrowing", "-Wno-shadow",

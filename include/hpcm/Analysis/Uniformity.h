@@ -43,6 +43,9 @@ public:
   /// `threadIdx.x` or variable that makes it so. Empty for any other value.
   llvm::SmallVector<mlir::Operation *> linearPath(mlir::Value value) const;
   bool isLinear(mlir::Value variable) const;
+  /// Whether, of any neighbours in x, those in which a derived `condition` is `outcome` are
+  /// neighbours too.
+  bool isConvex(mlir::Value condition, bool outcome) const;
 
 private:
   enum class Claim { Pure, Uniform, Derived };
@@ -50,6 +53,7 @@ private:
   bool holds(mlir::Value value, Claim claim, const Statement *at) const;
   bool holdsOfVariable(mlir::Value variable, Claim claim, const Statement *at) const;
   bool holdsOfOp(mlir::Operation *op, Claim claim) const;
+  bool isConsecutive(mlir::Value value) const;
   bool deserves(const Statement &declaration, Role role) const;
   bool isUpdatedInStep(mlir::Operation *writer, const Statement &declaration, Role role) const;
   bool isDivergent(const Statement &loop, bool continuesOnly) const;

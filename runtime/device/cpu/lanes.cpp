@@ -53,6 +53,23 @@ static int findMark(const int *marks, int at, int end) {
   return at;
 }
 
+int Lanes::trim(const int *marks) {
+  int trimmed = 0;
+  for (int index = 0, count = std::exchange(size, 0); index < count; ++index) {
+    const Run run = runs[index];
+    int first = run.first, end = first + run.count;
+    first = marks[first] != 0 ? findMark<false>(marks, first + 1, end) : first;
+    if (first < end && marks[end - 1] != 0)
+      end = end - first > 2 && marks[end - 2] == 0 ? end - 1 : findMark<true>(marks, first, end);
+    // The marks in the middle of a run are not for this to deal with.
+    if (findMark<false>(marks, end, run.first + run.count) != run.first + run.count)
+      end = run.first + run.count;
+    trimmed += run.count - (end - first);
+    append(run, first, end);
+  }
+  return trimmed;
+}
+
 void Lanes::keepUnmarked(const int *marks) {
   const Lanes before(*this);
   size = 0;

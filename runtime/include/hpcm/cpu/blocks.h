@@ -17,6 +17,7 @@ namespace cpu {
 
 enum class Pace {
   vector,   // The threads are independent.
+  tiled,    // As vector, and worth a copy for each usual width of a tile.
   scalar,   // They run one after another.
   published // As scalar, and the thread-local index is kept current.
 };
@@ -69,7 +70,7 @@ public:
   // A thread for which `body` returns a code other than 0 is parked under that code.
   template <Pace pace, class Body>
   HPCM_ALWAYS void eachMayLeave(bool fast, Lanes &which, const Body &body) {
-    if (mark<pace>(fast, which, body) == Marked::none)
+    if (mark<pace>(fast, which, body).count == 0)
       return;
     park(which);
     which.keepUnmarked(marks);
@@ -81,10 +82,33 @@ public:
         mark<pace>(fast, which,
                    [&](int t, int k, unsigned x, uint3 at)
                        __attribute__((always_inline)) { return int(!test(t, k, x, at)); });
-    if (failed == Marked::all)
+    if (failed.count == failed.among)
       which.clear();
-    else if (failed == Marked::some)
+    else if (failed.count != 0 && which.trim(marks) != failed.count)
       which.keepUnmarked(marks);
+  }
+
+  // For a test that passes one range of each run, which is usually all of it or its start.
+  template <Pace pace, class Test>
+  HPCM_ALWAYS void keepRange(bool fast, Lanes &which, const Test &test) {
+    bool isSettled = fast;
+    for (Run *run = which.begin(); isSettled && run != which.end(); ++run) {
+      const Run whole = *run;
+      const auto passes = [&](int k) __attribute__((always_inline)) {
+        return test(whole.first + k, k, whole.x, uint3{whole.x + unsigned(k), whole.y, whole.z});
+      };
+      isSettled = passes(0);
+      if (!isSettled || passes(whole.count - 1))
+        continue;
+      int last = 0;
+      for (int beyond = whole.count - 1; beyond - last > 1;) {
+        const int middle = (last + beyond) / 2;
+        (passes(middle) ? last : beyond) = middle;
+      }
+      run->count = static_cast<unsigned short>(last + 1);
+    }
+    if (!isSettled)
+      keep<pace>(fast, which, test);
   }
 
   void dropParked(Lanes &which) const {
@@ -108,26 +132,42 @@ public:
   Lanes lanes;
 
 private:
-  enum class Marked { none, some, all };
+  struct Marked {
+    int count, among;
+  };
 
-  template <Pace pace, class Body>
-  static HPCM_ALWAYS void along(bool fast, const Run run, const Body &body) {
+  // GCC takes as many threads at once as a vector holds of the loop's narrowest type. So a store of
+  // a narrow one has it work on several vectors together, which hides their latency.
+  template <class Narrow, class Body>
+  HPCM_ALWAYS void inVectors(const Run run, const Body &body) {
     const int first = run.first, count = run.count;
     const unsigned x = run.x, y = run.y, z = run.z;
-    if (pace == Pace::vector && fast) {
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety)
 #else
 #pragma GCC ivdep
 #endif
-      for (int k = 0; k < count; ++k)
-        body(first + k, k, x, uint3{x + unsigned(k), y, z});
-      return;
-    }
     for (int k = 0; k < count; ++k) {
-      if (pace == Pace::published)
-        ::threadIdx = uint3{x + unsigned(k), y, z};
       body(first + k, k, x, uint3{x + unsigned(k), y, z});
+#ifndef __clang__
+      reinterpret_cast<Narrow *>(ballast)[k] = 0;
+#endif
+    }
+  }
+
+  template <Pace pace, class Body>
+  HPCM_ALWAYS void along(bool fast, const Run run, const Body &body) {
+    if (pace == Pace::tiled && fast && run.x == 0 && run.count == 32)
+      return inVectors<char>(Run{run.first, 0, run.y, run.z, 32}, body);
+    if (pace == Pace::tiled && fast && run.x == 0 && run.count == 16)
+      return inVectors<short>(Run{run.first, 0, run.y, run.z, 16}, body);
+    if ((pace == Pace::vector || pace == Pace::tiled) && fast)
+      return inVectors<short>(run, body);
+    for (int k = 0; k < run.count; ++k) {
+      const uint3 at{run.x + unsigned(k), run.y, run.z};
+      if (pace == Pace::published)
+        ::threadIdx = at;
+      body(run.first + k, k, run.x, at);
     }
   }
 
@@ -144,7 +184,7 @@ private:
                     marked += result != 0;
                   });
     }
-    return marked == 0 ? Marked::none : marked == all ? Marked::all : Marked::some;
+    return {marked, all};
   }
 
   HPCM_EXPORT void park(const Lanes &which);
@@ -155,6 +195,7 @@ private:
   bool hasParked = false;
   // `parked` means nothing until `hasParked`.
   alignas(64) int marks[mostThreads], parked[mostThreads];
+  short ballast[mostThreads] __attribute__((unused));
 };
 
 // An index that is `index` in this thread, and was `first` in the thread `k` places before. As a

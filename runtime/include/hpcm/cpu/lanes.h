@@ -35,11 +35,17 @@ public:
   // Leaves the threads whose mark is 0, of those that it has.
   HPCM_EXPORT void keepUnmarked(const int *marks);
 
+  // Takes the marked threads off the ends of the runs, where a boundary puts them. Returns how
+  // many.
+  HPCM_EXPORT int trim(const int *marks);
+
   bool empty() const { return size == 0; }
   bool isWholeWarps() const {
     return size == 1 && runs[0].first % warpSize == 0 && runs[0].count % warpSize == 0;
   }
   void clear() { size = 0; }
+  Run *begin() { return runs; }
+  Run *end() { return runs + size; }
   const Run *begin() const { return runs; }
   const Run *end() const { return runs + size; }
 
