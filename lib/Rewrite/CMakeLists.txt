@@ -11,7 +11,9 @@ hpcm_add_ir_library(hpcmRewrite
   Rewrite.cpp
   SourceFile.cpp
   StatementText.cpp
+  SymbolNames.cpp
   ThreadLoops.cpp
   TokenNames.cpp
   WarpSync.cpp
+  WideShifts.cpp
   LINK hpcmAnalysis hpcmReport hpcmTokens)

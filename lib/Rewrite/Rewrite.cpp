@@ -73,7 +73,8 @@ FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &dia
 } // namespace
 } // namespace rewrite
 
-llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileContents &contents, Severity onCpu, Diagnostics &diagnostics) {
+llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileContents &contents,
+                                                Severity onCpu, Diagnostics &diagnostics) {
   using namespace rewrite;
   Sources sources{{}, diagnostics, usesCxxBindings(contents)};
   for (const auto &[path, text] : contents)
@@ -94,12 +95,14 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
       file.edit(edit.begin, edit.end, edit.text);
       ++file.report.renamedTokens;
     }
+    unquoteSymbols(file);
     renameTokens(file, sources);
   }
   if (llvm::Error error = printChanges(module, sources))
     return error;
   for (auto &[path, file] : sources.files)
     convertInlinePtx(file);
+  convertWideShifts(module, sources);
   writeWarpSync(module, sources, onCpu);
 
   RewrittenSources result;

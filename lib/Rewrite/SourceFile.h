@@ -75,6 +75,10 @@ void settleLookAlikes(mlir::ModuleOp module, Sources &sources);
 /// Converts launches: from their ops, then token by token where there is none.
 void convertLaunches(mlir::ModuleOp module, Sources &sources);
 void convertDynamicShared(SourceFile &file, Diagnostics &diagnostics);
+/// Replaces each string that names a device variable in a call with the variable.
+void unquoteSymbols(SourceFile &file);
+/// Keeps the GPU's result for the shifts of device code whose count may be the operand's width.
+void convertWideShifts(mlir::ModuleOp module, Sources &sources);
 /// Renames includes and the names that no op has settled.
 void renameTokens(SourceFile &file, Sources &sources);
 /// Prints what has changed in the module since the Frontend built it.

@@ -1,5 +1,6 @@
 add_library(hpcm_wrapper STATIC
-  cpu_compile.cpp cuda_compile.cpp driver.cpp gpu_targets.cpp hip_compile.cpp host_compile.cpp
+  cpu_compile.cpp cuda_compile.cpp device_variables.cpp driver.cpp
+  gpu_targets.cpp hip_compile.cpp host_compile.cpp
   link.cpp preprocessed.cpp process.cpp sides.cpp toolchain.cpp user_tokens.cpp)
 target_link_libraries(hpcm_wrapper PUBLIC hpcm_command_line)
 target_compile_definitions(hpcm_wrapper PRIVATE HPCM_VERSION_TEXT="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 // A CUDA source for the cpu device: preprocess it, let hpc-migrate turn kernels into loops, and
 // compile the result.
+#include "wrapper/device_variables.h"
 #include "wrapper/preprocessed.h"
 #include "wrapper/sides.h"
 #include "wrapper/steps.h"
@@ -66,26 +67,23 @@ void write(const std::string &path, const std::string &text) {
     refuse("cannot write '" + path + "'");
 }
 
-// Gives device code its __CUDA_ARCH__ in the preprocessed file `whole`, if the program tests it,
-// and says so. `preprocess` is the command that made the file, without its output.
-bool addDeviceSide(const Build &build, const Words &preprocess, const std::string &whole) {
+// Gives device code its __CUDA_ARCH__ in the preprocessed file `whole`, if the program tests it.
+// `preprocess` is the command that made the file, without its output.
+std::string withDeviceSide(const Build &build, const Words &preprocess, const std::string &whole) {
+  std::string host = textOf(whole);
   auto mentionsIt = [](const std::string &text) {
     return text.find("__CUDA_ARCH__") != std::string::npos;
   };
   if (std::ranges::none_of(preprocess, mentionsIt) &&
-      std::ranges::none_of(userFiles(textOf(whole)), mentionsIt, textOf))
-    return false;
-  auto sideWith = [&](const Words &flags) {
-    build.runner.run(preprocess + flags + Words{"-w", "-DHPCM_MARK_SIDES", "-o", whole});
-    return textOf(whole);
-  };
+      std::ranges::none_of(userFiles(host), mentionsIt, textOf))
+    return host;
+  build.runner.run(preprocess + Words{"-w", "-D__CUDA_ARCH__=HPCM_CUDA_ARCH", "-o", whole});
   try {
-    write(whole, mergeSides(sideWith({}), sideWith({"-D__CUDA_ARCH__=HPCM_CUDA_ARCH"})));
+    return mergeSides(host, textOf(whole));
   } catch (const SidesDisagree &problem) {
     std::cerr << problem.what() << '\n';
     throw Stop{1};
   }
-  return true;
 }
 
 void makeCompilable(const std::string &path, bool isClang) {
@@ -113,6 +111,12 @@ Words kernelStandardFlag(const std::string &standard) {
 }
 
 void compileForCpu(const Build &build, const Unit &unit) {
+  // nvcc's -cuda gives a source for the host compiler, which here is the preprocessed one.
+  if (std::ranges::count(build.line.deviceFlags, "--cuda") != 0 && unit.mode == Mode::DeviceCode) {
+    const std::string name = std::filesystem::path(unit.input.path).filename() += ".cpp.ii";
+    return compileForCpu(
+        build, {unit.input, Mode::Preprocess, unit.output.empty() ? name : unit.output, {}});
+  }
   if (unit.mode == Mode::DeviceCode)
     refuse("the cpu device has no PTX or other device code: set HPCM_DEVICE=cuda");
   const Words &compiler = build.toolchain.cxx;
@@ -129,18 +133,21 @@ void compileForCpu(const Build &build, const Unit &unit) {
     return build.runner.run(asItIs);
   const Words flags = sourceFlags(build) + Words{"-DHPCM_ANNOTATE"};
   const std::string whole = build.runner.scratchFile(".ii");
-  const Words preprocess = host + flags + Words{"-E", "-dI"} + source;
+  const Words preprocess = host + flags + Words{"-DHPCM_MARK_SIDES", "-E", "-dI"} + source;
   build.runner.run(preprocess + unit.dependencyFlags + Words{"-o", whole});
-  const bool hasTwoSides = !build.runner.onlyShows() && addDeviceSide(build, preprocess, whole);
+  if (!build.runner.onlyShows()) {
+    const std::string text = withDeviceSide(build, preprocess, whole);
+    write(whole, withoutSideMarks(
+                     build.line.relocatableDeviceCode ? text : withStaticDeviceVariables(text)));
+  }
   const auto compile = [&](const std::string &path) {
     return host + kernelStandardFlag(build.line.standard) + outputFlags(unit.mode, unit.output) +
            Words{path};
   };
   if (!findProgram(lowerer)) {
     remarkOnFibers(build, unit, "hpc-migrate is not installed");
-    if (hasTwoSides)
-      makeCompilable(whole, isClang);
-    return build.runner.run(hasTwoSides ? compile(whole) : asItIs);
+    makeCompilable(whole, isClang);
+    return build.runner.run(compile(whole));
   }
 
   const auto lower = [&](const std::string &forms) {

@@ -43,7 +43,8 @@ struct Declaration {
       const std::string_view word = head[at].text;
       if (word == "__attribute__" && at + 1 < head.size())
         at = closingBracket(head, at + 1);
-      else if (!isOneOf(word, {hostMark, deviceMark, "static", "inline", "__inline__", "constexpr"}) &&
+      else if (!isOneOf(word,
+                        {hostMark, deviceMark, "static", "inline", "__inline__", "constexpr"}) &&
                (word != "const" || !functionName.empty()))
         text.append(word).append(" ");
     }
@@ -90,11 +91,11 @@ Declaration firstDeclaration(Tokens tokens) {
         continue;
       bodyStart = open;
       bodyEnd = at + 1;
-      const bool isBlock = holds(tokens.first(open), "namespace") ||
-                           (open > 0 && tokens[open - 1].text[0] == '"');
-      found.kind = !found.functionName.empty()           ? Kind::function
+      const bool isBlock =
+          holds(tokens.first(open), "namespace") || (open > 0 && tokens[open - 1].text[0] == '"');
+      found.kind = !found.functionName.empty()          ? Kind::function
                    : isBlock || (opensScope && !isEnum) ? Kind::scope
-                                                         : Kind::other;
+                                                        : Kind::other;
       if (found.kind == Kind::function || isBlock)
         break;
     }
@@ -127,7 +128,8 @@ std::vector<Declaration> deviceFunctionsIn(Tokens body) {
     if (at == body.size() || body[at].text == ";")
       continue;
     const Tokens whole = body.first(closingBracket(body, at) + 1).subspan(start);
-    found.push_back({Kind::function, whole, whole.first(at - start), whole.subspan(at - start), ""});
+    found.push_back(
+        {Kind::function, whole, whole.first(at - start), whole.subspan(at - start), ""});
     at = start + whole.size() - 1;
   }
   return found;
@@ -172,9 +174,6 @@ public:
   std::string result() {
     for (auto insertion = insertions.rbegin(); insertion != insertions.rend(); ++insertion)
       text.insert(insertion->first, insertion->second);
-    for (const std::string_view mark : {hostMark, deviceMark})
-      for (std::size_t place = 0; (place = text.find(mark, place)) != std::string::npos;)
-        text.replace(place, mark.size(), mark.size(), ' ');
     return std::move(text);
   }
 

@@ -15,7 +15,7 @@ public:
 
 /// The host's text, in which device functions have the device's body and `__host__ __device__`
 /// functions have both, along with what only the device declares. Both texts were preprocessed with
-/// HPCM_MARK_SIDES. Throws `SidesDisagree`.
+/// HPCM_MARK_SIDES, whose marks stay. Throws `SidesDisagree`.
 std::string mergeSides(const std::string &host, const std::string &device);
 
 } // namespace hpcm::wrapper

@@ -1,6 +1,7 @@
 """What hpc-migrate does with bad input and with unusual places for its source and output."""
 
 import json
+import shutil
 import tempfile
 import unittest
 from pathlib import Path
@@ -104,6 +105,29 @@ class CommandTest(unittest.TestCase):
         self.migrate("src", "-o", "out", status=0)
         run("make", folder=self.folder / "out")
         run("hpcm-run", "-n", "2", "./main", folder=self.folder / "out")
+
+    @unittest.skipUnless(shutil.which("nvcc"), "needs the CUDA toolkit")
+    def test_cuda_libraries_and_the_driver_link_on_cuda(self) -> None:
+        self.put(
+            "gpu/main.cu",
+            """#include <cuda.h>
+            #include <cublas_v2.h>
+            #include <cufft.h>
+            #include <nvml.h>
+            int main() {
+              cudaStream_t stream;
+              cublasHandle_t blas;
+              cufftHandle plan;
+              cudaStreamCreate(&stream);
+              return cublasCreate(&blas) || cublasSetStream(blas, stream) || cufftCreate(&plan) ||
+                     cufftSetStream(plan, stream) || cuStreamQuery(stream) || nvmlInit();
+            }
+            """,
+        )
+        self.put("gpu/Makefile", "app:\n\tnvcc main.cu -lcublas -lcufft -lcuda -lnvidia-ml -o $@\n")
+        self.migrate("gpu", "-o", "out", "--for=cuda", status=0)
+        run("make", folder=self.folder / "out", device="cuda")
+        self.assertTrue((self.folder / "out/app").exists())
 
 
 if __name__ == "__main__":

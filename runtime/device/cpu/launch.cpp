@@ -134,7 +134,7 @@ void trap() {
 }
 
 void fail(const char *message) {
-  const char *site = inKernel() ? thisWorker->launch->site : nullptr;
+  const char *site = inKernel() ? thisWorker->launch->site : hpcm_call_site;
   std::fflush(stdout);
   std::fprintf(stderr, "%s: error: %s\n", site ? site : "hpcm", message);
   std::abort();

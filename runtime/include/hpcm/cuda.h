@@ -43,8 +43,9 @@ extern "C++" {
 #ifndef HPCM_DEVICE_CUDA
 #include <hpcm/portable/intrinsics.h>
 #endif
-#include <hpcm/device/texture_fetch.h>
 #include <hpcm/device/ptx.h>
+#include <hpcm/device/shifts.h>
+#include <hpcm/device/texture_fetch.h>
 }
 #endif
 

@@ -89,6 +89,40 @@ class Cpu(Workspace):
                 self.assertRegex(self.read("axpy.s"), r"vmulps.*%[yz]mm")
             self.assertNotRegex(self.read("axpy.s"), "fmadd|fmla")
 
+    def test_device_variables_belong_to_their_file(self) -> None:
+        self.write(
+            "variables.h",
+            """
+            template <class A, class B> struct Pair { A a; B b; };
+            __constant__ int table[2] = {N, N};
+            int __device__ __align__(16) first = N, second;
+            __device__ __managed__ Pair<int, char> pair;
+            namespace space { __device__ struct { int n; } unnamed; }
+            __device__ int (*pointer)(int);
+            __device__ struct Type { __device__ int operator()() { return 1; } };
+            static __device__ int own;
+            static int *place() { auto f = [] __device__ { return &own; }; return f(); }
+            """,
+        )
+        self.write(
+            "one.cu",
+            '#define N 1\n#include "variables.h"\n'
+            "extern __device__ int declared;\n__device__ int declared = 100;\n"
+            "__device__ int other() { return table[1] + first + declared; }\n",
+        )
+        self.write(
+            "two.cu",
+            '#define N 10\n#include "variables.h"\n__device__ int other();\n'
+            'int main() { printf("%d %d\\n", table[1] + first, other()); }\n',
+        )
+        self.start("hpcm-c++ one.cu two.cu")
+        self.assertEqual(self.start("./a.out"), "20 102\n")
+        self.assertIn("multiple definition", self.start("hpcm-c++ -rdc=true one.cu two.cu", 1))
+
+    def test_host_source_is_the_preprocessed_one(self) -> None:
+        self.start("hpcm-c++ -cuda -DVALUE=7 kernel.cu")
+        self.assertIn("*to = 7;", self.read("kernel.cu.cpp.ii"))
+
     def test_launch_by_address_needs_the_compiler(self) -> None:
         self.write(
             "untyped.cu",

@@ -20,7 +20,7 @@
 #if defined(__HPCMCC__) || !defined(__global__)
 #define __global__ HPCM_ANNOTATION("hpcm.kernel")
 #endif
-/* The wrapper reads these marks when it merges the two sides of a source, and removes them. */
+/* The wrapper reads these marks to find device code and variables, and removes them. */
 #ifdef HPCM_MARK_SIDES
 #undef __host__
 #undef __device__
@@ -29,10 +29,11 @@
 #define __device__ __hpcm_device__
 #define __global__ __hpcm_device__ HPCM_ANNOTATION("hpcm.kernel")
 #define __constant__ __hpcm_device__
+#define __managed__ __hpcm_device__
 #else
 #define __constant__
-#endif
 #define __managed__
+#endif
 #ifdef __HPCMCC__
 /* A worker runs one block at a time, so what is the worker's own is the block's. */
 #define __shared__ thread_local HPCM_ANNOTATION("hpcm.shared")
