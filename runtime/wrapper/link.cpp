@@ -38,10 +38,15 @@ Words searchedAtRunTime(const std::string &folder) {
   return {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder};
 }
 
-// Migration takes -lcuda out of Makefiles. The toolkit's stub lets a machine with no driver link.
-Words driverLibrary(const Toolchain &toolchain) {
+// The driver's libraries, for programs that call them directly. The toolkit's stubs let a machine
+// with no driver link.
+Words driverLibraries(const Toolchain &toolchain) {
   const std::filesystem::path stubs = std::filesystem::path(toolchain.toolkitLib) / "stubs";
-  return exists(stubs / "libcuda.so") ? Words{"-L" + stubs.string(), "-lcuda"} : Words{};
+  Words words;
+  for (const std::string name : {"cuda", "nvidia-ml"})
+    if (exists(stubs / ("lib" + name + ".so")))
+      words += {"-L" + stubs.string(), "-l" + name};
+  return words;
 }
 
 } // namespace
@@ -74,7 +79,7 @@ Words runtimeLibraries(const Build &build) {
   words += {"-lhpcm_" + toolchain.deviceName(), "-lhpcm_common"};
   if (toolchain.device == Device::cuda)
     words += searchedAtRunTime(toolchain.toolkitLib) + Words{"-lcudart", "-lcudadevrt"} +
-             driverLibrary(toolchain);
+             driverLibraries(toolchain);
   if (toolchain.device == Device::hip)
     words += searchedAtRunTime(toolchain.hipLib) + Words{"-lamdhip64"};
   // nvcc links these unasked, and a launch needs the C++ library even in a C program.
