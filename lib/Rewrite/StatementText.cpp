@@ -53,8 +53,7 @@ StatementText::StatementText(BlockPlan &plan, const PrivateAtomics *atomics, Str
     const hpc::SpanAttr span = hpc::spanOf(statement.anchor);
     const bool isReached = plan.isHoisted(*statement.parent);
     replaceJump(statement);
-    if (isReached && (plan.isHoisted(statement) || statement.body.empty()) &&
-        !plan.onlyWaits(statement))
+    if (isReached && !plan.onlyWaits(statement))
       for (Operation *call : plan.exchangesIn(statement))
         replace(hpc::spanOf(call).getBegin(), hpc::spanOf(call).getEnd(),
                 [name = exchangeName(call)] { return name + ".get(hpcm_t)"; });

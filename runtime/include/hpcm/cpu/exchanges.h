@@ -88,12 +88,12 @@ struct BlockVote {
   template <class>
   class Exchange {
   public:
-    explicit Exchange(const Blocks &) {}
+    HPCM_ALWAYS explicit Exchange(const Blocks &) {}
     HPCM_ALWAYS void put(int, const BlockVote &part) {
       count += tally == Tally::all ? part.vote == 0 : part.vote != 0;
     }
-    void run(const Blocks &, bool, const Lanes &) {}
-    int get(int) const {
+    HPCM_ALWAYS void run(const Blocks &, bool, const Lanes &) {}
+    HPCM_ALWAYS int get(int) const {
       return tally == Tally::ballot ? count : (count != 0) == (tally == Tally::any);
     }
 
