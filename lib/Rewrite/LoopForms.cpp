@@ -75,6 +75,9 @@ private:
         reason = kernel.getCpuReason().value_or("is in a file that Clang cannot parse");
       form = std::max(form, own);
     }
+    // What is left if the block form fails.
+    if (form == hpc::CpuForm::blocks)
+      form = hpc::CpuForm::fibers;
     if (forms == CpuForms::Fibers)
       return "fibers, as asked";
 

@@ -8,8 +8,10 @@ namespace hpcm {
 namespace {
 
 std::pair<hpc::CpuForm, std::string> chooseForm(const KernelFacts &facts) {
+  if (!facts.outOfSight.empty())
+    return {hpc::CpuForm::fibers, facts.outOfSight};
   if (!facts.cooperates.empty())
-    return {hpc::CpuForm::fibers, facts.cooperates};
+    return {hpc::CpuForm::blocks, facts.cooperates};
   if (!facts.publishesIndices.empty())
     return {hpc::CpuForm::published, facts.publishesIndices};
   // Apart from these, CUDA gives threads no order, so a program cannot rely on one.

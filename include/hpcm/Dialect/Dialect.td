@@ -95,6 +95,6 @@ def OpaqueEffects : HpcEnum<"OpaqueEffects", "what an opaque op may do",
 def StatementKind : HpcEnum<"StatementKind", "what a statement is",
     ["simple", "variable", "blockwide", "scope", "branch", "loop", "rigid"]>;
 def CpuForm : HpcEnum<"CpuForm", "how a kernel runs on a CPU, from fastest to most general",
-                      ["simd", "serial", "published", "fibers"]>;
+                      ["simd", "serial", "published", "blocks", "fibers"]>;
 
 #endif
