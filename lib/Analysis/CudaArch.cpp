@@ -45,8 +45,8 @@ Definitions definitionsOf(ArrayRef<Token> tokens, hpc::FileOp side, hpc::FileOp 
     isNamed |= !isFunction && (token.text == "=" || token.text == "[");
     if (!isNamed && token.isIdentifier)
       name = at;
-    if (!llvm::is_contained({"static", "const", "constexpr", "inline", "__device__", "__constant__"},
-                            token.text))
+    if (!llvm::is_contained(
+            {"static", "const", "constexpr", "inline", "__device__", "__constant__"}, token.text))
       text += token.text.str() + " ";
   }
   return found;
@@ -74,7 +74,8 @@ void checkCudaArch(hpc::UnitOp device, const FileContents &sources, Severity sev
               {hpc::placeAt(path, sources.at(path), tokens[definition.first].begin), severity,
                "cuda-arch",
                "__CUDA_ARCH__ gives '" + name.str() +
-                   "' one definition for the device and another for the host, and cpu can have only "
+                   "' one definition for the device and another for the host, and cpu can have "
+                   "only "
                    "one; give them two names, or move the test into the functions that use it"});
     }
   }

@@ -74,7 +74,8 @@ void resolve(Value &value, Frame *&frame) {
         return;
       value = frame->argumentFor(parameter);
       frame = frame->caller;
-    } else if (hpc::VarOp name = fixedVariableOf(value); name && isFixed(name.getInitial(), frame)) {
+    } else if (hpc::VarOp name = fixedVariableOf(value);
+               name && isFixed(name.getInitial(), frame)) {
       value = name.getInitial();
     } else {
       return;
@@ -200,7 +201,8 @@ Spread Frame::spreadOfBinary(hpc::BinaryOp op) {
     int64_t number = bound.terms.empty() ? bound.constant : 0;
     bool endsWarp = bound.terms.empty() && (number + 1) % warpSize == 0;
     if ((llvm::is_contained({"<", ">=", "/"}, spelling) && right <= Spread::Aligned) ||
-        (llvm::is_contained({"<=", ">"}, spelling) && endsWarp) || (spelling == ">>" && number >= 5))
+        (llvm::is_contained({"<=", ">"}, spelling) && endsWarp) ||
+        (spelling == ">>" && number >= 5))
       return Spread::Uniform;
     if ((spelling == "&" && endsWarp) ||
         (llvm::is_contained({"%", "-"}, spelling) && right <= Spread::Aligned))
@@ -322,8 +324,8 @@ void Address::followObject(Value object, Frame *frame, bool isOuter) {
     followObject(name.getObject(), frame, isOuter);
   } else {
     auto variable = dyn_cast<hpc::VarOp>(op);
-    isPrivate = isa<hpc::TemporaryOp>(op) ||
-                (variable && variable.getStorage() == hpc::Storage::automatic);
+    isPrivate =
+        isa<hpc::TemporaryOp>(op) || (variable && variable.getStorage() == hpc::Storage::automatic);
   }
 }
 

@@ -70,7 +70,8 @@ Steps KernelSteps::collect(Region &region, Frame &frame) {
       continue;
     Place place = hpc::placeOf(op.getLoc());
     Step step{&op, &frame, std::exchange(events, {}), {}, true};
-    step.hasOwnPlace = !isa<hpc::YieldOp>(op) && places.insert({&frame, place.line, place.column}).second;
+    step.hasOwnPlace =
+        !isa<hpc::YieldOp>(op) && places.insert({&frame, place.line, place.column}).second;
     if (isControl)
       for (Region &inner : op.getRegions())
         step.regions.push_back(collect(inner, frame));

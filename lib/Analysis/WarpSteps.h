@@ -5,8 +5,8 @@
 
 #include <deque>
 
-/// A kernel as the steps that a warp takes: its statements, with calls followed, and the memory that
-/// each reads and writes.
+/// A kernel as the steps that a warp takes: its statements, with calls followed, and the memory
+/// that each reads and writes.
 namespace hpcm::lanes {
 
 struct Access {

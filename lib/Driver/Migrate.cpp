@@ -148,6 +148,7 @@ private:
   void checkForDevices() {
     Severity severity = severityOn("cpu");
     for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
+      checkSplitWarp(unit, severityOn("hip"), diagnostics);
       checkNotOnHip(unit, severityOn("hip"), diagnostics);
       checkInlineAsm(unit, sources, std::max(severity, severityOn("hip")), diagnostics);
       checkCudaArch(unit, sources, severity, diagnostics);
@@ -159,7 +160,8 @@ private:
       return error;
     checkForDevices();
     remarkOnForeignCode();
-    Expected<RewrittenSources> rewritten = rewriteSources(session.module(), sources, severityOn("cpu"), diagnostics);
+    Expected<RewrittenSources> rewritten =
+        rewriteSources(session.module(), sources, severityOn("cpu"), diagnostics);
     if (!rewritten)
       return rewritten.takeError();
     Expected<FileContents> buildFiles = convertBuildFiles(tree, diagnostics);

@@ -174,7 +174,8 @@ void BodyLowering::lowerOtherStatement(const Stmt *statement) {
   hpc::TextLoc location = locateStart(statement);
   if (const auto *assembly = dyn_cast<GCCAsmStmt>(statement)) {
     // With no instruction it only holds the compiler back, on any device. Its mark is its keyword.
-    bool isEmpty = StringRef(assembly->getAsmString()).trim().empty() && assembly->children().empty();
+    bool isEmpty =
+        StringRef(assembly->getAsmString()).trim().empty() && assembly->children().empty();
     construct = isEmpty ? "empty asm" : "asm";
     location = map.locate(assembly->getAsmLoc(), {},
                           map.spanOf(assembly->getAsmLoc(), SourceMap::Prefer::Innermost));

@@ -12,8 +12,8 @@
 
 #include "hpcm/Analysis/WarpSynchronous.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -82,9 +82,9 @@ public:
       if (mayRunOnHost(site.statement))
         return "the function is also compiled for the host";
     }
-    for (auto [place, branch] : kernel.partialBranches) {
+    for (const auto &[place, branch] : kernel.partialBranches) {
       std::optional<Statement> statement = statementOf(branch);
-      if (!statement || !conditionOf(*statement) || !isSideEffectFree(branch.getCondition()))
+      if (!statement || !conditionOf(*statement) || !isSideEffectFree(branch->getOperand(0)))
         return "it is not known which lanes enter the branch";
     }
     for (const auto &[place, site] : kernel.sites) {
@@ -92,7 +92,7 @@ public:
       merged.before |= site.before;
       merged.within |= site.within;
     }
-    for (auto [place, branch] : kernel.partialBranches) {
+    for (const auto &[place, branch] : kernel.partialBranches) {
       sites.try_emplace(place, WarpSyncSite{branch});
       masks.try_emplace(place);
     }
@@ -114,9 +114,8 @@ private:
     if (found == sources.files.end())
       return std::nullopt;
     SourceFile &file = found->second;
-    size_t token = *llvm::partition_point(llvm::seq<size_t>(0, file.tokens.size()), [&](size_t at) {
-      return file.placeOf(at) < place;
-    });
+    size_t token = *llvm::partition_point(llvm::seq<size_t>(0, file.tokens.size()),
+                                          [&](size_t at) { return file.placeOf(at) < place; });
     if (token == 0 || token >= file.tokens.size() || file.placeOf(token) != place)
       return std::nullopt;
     return std::pair(&file, token);
@@ -290,7 +289,8 @@ private:
 
 void writeWarpSync(ModuleOp module, Sources &sources, Severity ifLeft) {
   WarpSyncWriter writer(sources);
-  for (LockstepKernel &kernel : findLockstepKernels(llvm::to_vector(module.getOps<hpc::UnitOp>()))) {
+  for (LockstepKernel &kernel :
+       findLockstepKernels(llvm::to_vector(module.getOps<hpc::UnitOp>()))) {
     if (kernel.obstacle.empty())
       kernel.obstacle = writer.accept(kernel);
     if (!kernel.obstacle.empty())

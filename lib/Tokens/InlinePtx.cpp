@@ -262,8 +262,9 @@ private:
                            : unpack(value, elements, type->kind);
     }
     std::string value =
-        width.empty() ? "(" + name + ")(" + source(arguments[1], type->kind) + ")"
-                      : "make_" + name + sources(elements, std::string(elements.size(), type->kind));
+        width.empty()
+            ? "(" + name + ")(" + source(arguments[1], type->kind) + ")"
+            : "make_" + name + sources(elements, std::string(elements.size(), type->kind));
     return function + address(arguments[0], name) + ", " + value + ")";
   }
 

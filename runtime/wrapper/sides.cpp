@@ -57,7 +57,8 @@ std::size_t endOfTemplateHeader(Tokens tokens, std::size_t at) {
   for (int depth = 0; at < tokens.size(); ++at) {
     if (tokens[at].text == "(")
       at = closingBracket(tokens, at);
-    else if ((depth += int(tokens[at].text == "<") - int(tokens[at].text == ">")) == 0)
+    depth += int(tokens[at].text == "<") - int(tokens[at].text == ">");
+    if (depth == 0)
       break;
   }
   return at;

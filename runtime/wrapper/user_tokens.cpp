@@ -60,9 +60,7 @@ private:
     std::string path;
     for (std::size_t place = 1; place + 1 < name.size(); ++place) {
       unsigned byte = 0;
-      if (name[place] != '\\') {
-        path += name[place];
-      } else if (std::isdigit(static_cast<unsigned char>(name[++place]))) {
+      if (name[place] == '\\' && std::isdigit(static_cast<unsigned char>(name[++place]))) {
         std::from_chars(&name[place], &name[std::min(place + 3, name.size() - 1)], byte, 8);
         path += char(byte);
         place += 2;

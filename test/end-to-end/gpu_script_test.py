@@ -31,10 +31,11 @@ class GpuScript(unittest.TestCase):
         self.assertNotIn("passed", printed)
 
     def test_the_best_times_are_held_to_the_target(self) -> None:
-        native = ["copy seconds 2\nseconds 4\n", "copy seconds 1\nseconds 5\n"]
-        self.assertIn("copy 1.005, 1.000", compare_times(native, ["copy seconds 1.005\nseconds 4"]))
-        with self.assertRaisesRegex(AssertionError, "1.020"):
-            compare_times(native, ["copy seconds 1\nseconds 4.08\n"])
+        printed = "copy\nseconds {}\ndot\nseconds {}\n".format
+        native = [printed(2, 4), printed(1, 5)]
+        self.assertIn("copy 1.005, dot 1.000", compare_times(native, [printed(1.005, 4)]))
+        with self.assertRaisesRegex(AssertionError, "dot 1.020"):
+            compare_times(native, [printed(1, 4.08)])
 
 
 if __name__ == "__main__":

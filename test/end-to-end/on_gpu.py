@@ -44,7 +44,7 @@ def migrate(folders: list[Path], output: Path) -> None:
     search = os.pathsep.join([str(ROOT / "build/bin"), os.environ["PATH"]])
     compiler = shutil.which("hpc-migrate", path=search)
     if not compiler:
-        sys.exit("there is no hpc-migrate: where there is one, run scripts/test-gpu --prepare FOLDER")
+        sys.exit("there is no hpc-migrate: where there is one, run test-gpu --prepare FOLDER")
     for folder in folders:
         (output / folder).parent.mkdir(parents=True, exist_ok=True)
         run(compiler, ROOT / folder, "-o", output / folder, "--for=cuda")
@@ -54,7 +54,7 @@ def prepare(folders: list[Path], output: Path) -> None:
     if output.exists():
         sys.exit(f"{output} exists already")
     migrate(folders, output / "migrated")
-    for path in map(Path, (*CARRIED, *folders)):
+    for path in [*map(Path, CARRIED), *folders]:
         (output / path).parent.mkdir(parents=True, exist_ok=True)
         if (ROOT / path).is_dir():
             shutil.copytree(ROOT / path, output / path)
@@ -75,9 +75,9 @@ def build_runtime(folder: Path) -> Path:
 
 
 def best_times(outputs: list[str]) -> dict[str, float]:
-    """The least T of the lines `[NAME] seconds T`, for each name."""
+    """For each kernel, the least T of the lines `seconds T` that follow its name."""
     best: dict[str, float] = {}
-    for name, text in re.findall(r"^(.*?) *\bseconds (\S+)", "".join(outputs), re.MULTILINE):
+    for name, text in re.findall(r"^(.+)\nseconds (\S+)", "".join(outputs), re.MULTILINE):
         best[name] = min(float(text), best.get(name, float(text)))
     assert best, "it printed no time"
     return best
@@ -86,7 +86,7 @@ def best_times(outputs: list[str]) -> dict[str, float]:
 def compare_times(native: list[str], migrated: list[str]) -> str:
     before, after = best_times(native), best_times(migrated)
     ratios = {name: after[name] / before[name] for name in before}
-    text = ", ".join(f"{name} {ratio:.3f}".strip() for name, ratio in ratios.items())
+    text = ", ".join(f"{name} {ratio:.3f}" for name, ratio in ratios.items())
     assert max(ratios.values()) <= TARGET, f"time over native CUDA is above {TARGET}: {text}"
     return f"time over native CUDA: {text}"
 
@@ -136,7 +136,7 @@ class Host:
         if "nvcc" in outputs:
             return compare_times(outputs["nvcc"], outputs["hpcm-c++"])
         times = best_times(outputs["hpcm-c++"])
-        return ", ".join(f"{name} {time:.3g} s".strip() for name, time in times.items())
+        return ", ".join(f"{name} {time:.3g} s" for name, time in times.items())
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Checks that migration leaves the GPU code of the benchmark kernels and of inline PTX as it was."""
+"""Checks that migration keeps the GPU code of the benchmark kernels and of inline PTX."""
 
 import difflib
 import re

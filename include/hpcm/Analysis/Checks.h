@@ -9,9 +9,11 @@
 namespace hpcm {
 
 void checkWarpSynchronous(hpc::UnitOp unit, Severity severity, Diagnostics &diagnostics);
+void checkSplitWarp(hpc::UnitOp unit, Severity severity, Diagnostics &diagnostics);
 void checkNotOnHip(hpc::UnitOp unit, Severity severity, Diagnostics &diagnostics);
 /// Passes over the PTX in `sources` that migration translates.
-void checkInlineAsm(hpc::UnitOp unit, const FileContents &sources, Severity severity, Diagnostics &diagnostics);
+void checkInlineAsm(hpc::UnitOp unit, const FileContents &sources, Severity severity,
+                    Diagnostics &diagnostics);
 void checkCudaArch(hpc::UnitOp unit, const FileContents &sources, Severity severity,
                    Diagnostics &diagnostics);
 

@@ -15,7 +15,8 @@ struct RewrittenSources {
 };
 
 /// Migrates `sources`. Fails if the module was read from other text, or holds a change that no edit
-/// can express: a change is never dropped. `onCpu` is the severity of code that is left wrong on cpu.
+/// can express: a change is never dropped. `onCpu` is the severity of code that is left wrong on
+/// cpu.
 llvm::Expected<RewrittenSources> rewriteSources(mlir::ModuleOp module, const FileContents &sources,
                                                 Severity onCpu, Diagnostics &diagnostics);
 
