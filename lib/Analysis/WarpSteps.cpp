@@ -35,6 +35,38 @@ bool guardSeparates(const Access &read, const Access &write) {
          distance.constant >= bound.constant;
 }
 
+/// The outcome of a test of constants, such as one of a template's parameter.
+std::optional<bool> outcomeOf(Value condition, Frame &frame) {
+  auto test = withoutCasts(condition).getDefiningOp<hpc::BinaryOp>();
+  StringRef spelling = test ? test.getSpelling() : "!=";
+  Sum left, right;
+  left.add(test ? test.getLeft() : condition, &frame);
+  if (test)
+    right.add(test.getRight(), &frame);
+  // A negative number may be compared as unsigned.
+  if (!left.terms.empty() || !right.terms.empty() || left.constant < 0 || right.constant < 0 ||
+      !llvm::is_contained({"<", "<=", ">", ">=", "==", "!="}, spelling))
+    return std::nullopt;
+  if (left.constant == right.constant)
+    return spelling != "!=" && spelling.ends_with("=");
+  return spelling == "!=" || spelling.starts_with(left.constant < right.constant ? "<" : ">");
+}
+
+bool isNeverEntered(Region &region, Frame &frame) {
+  auto branch = dyn_cast<hpc::IfOp>(region.getParentOp());
+  return branch && outcomeOf(branch.getCondition(), frame) == (&region != &branch.getWhenTrue());
+}
+
+void forgetIntrinsics(Steps &steps) {
+  for (Step &step : steps) {
+    for (Event &event : step.events) {
+      event.intrinsic = nullptr;
+      forgetIntrinsics(event.body);
+    }
+    llvm::for_each(step.regions, forgetIntrinsics);
+  }
+}
+
 } // namespace
 
 bool mayMeet(const Access &earlier, const Access &later, bool indexHasChanged) {
@@ -73,8 +105,12 @@ Steps KernelSteps::collect(Region &region, Frame &frame) {
     step.hasOwnPlace =
         !isa<hpc::YieldOp>(op) && places.insert({&frame, place.line, place.column}).second;
     if (isControl)
-      for (Region &inner : op.getRegions())
-        step.regions.push_back(collect(inner, frame));
+      for (Region &inner : op.getRegions()) {
+        Steps &steps = step.regions.emplace_back(collect(inner, frame));
+        // A barrier that this instantiation leaves out orders nothing.
+        if (isNeverEntered(inner, frame))
+          forgetIntrinsics(steps);
+      }
     found.push_back(std::move(step));
   }
   return found;

@@ -226,24 +226,57 @@ class ConvergenceChecker {
 public:
   explicit ConvergenceChecker(LockstepKernel &plan) : plan(plan) {}
 
-  void run(const Steps &steps, StringRef parted) {
+  /// Returns whether there is a site among the steps. `isParted` if only some lanes reach them.
+  bool run(const Steps &steps, bool isParted) {
+    bool hasSite = false;
     for (const Step &step : steps) {
+      int calls = 0, partialCalls = 0;
+      for (const Event &event : step.events) {
+        if (event.body.empty())
+          continue;
+        Frame &inner = *event.body.front().frame;
+        bool isPartial = isParted || !entersTogether(event.body.front(), step) ||
+                         (&inner != step.frame &&
+                          plan.partialFunctions.contains(hpc::placeOf(inner.function->getLoc())));
+        if (!run(event.body, isPartial))
+          continue;
+        hasSite = true;
+        ++calls;
+        partialCalls += isPartial;
+        if (isPartial)
+          gatherForCall(inner, step);
+      }
+      if (calls > 1 && partialCalls > 0)
+        plan.obstacle = "one expression holds several steps";
       if (step.hasOwnPlace && plan.sites.contains(hpc::placeOf(step.op->getLoc()))) {
         checkSite(step);
-        if (!parted.empty())
-          plan.obstacle = parted;
+        hasSite = true;
       }
-      for (const Event &event : step.events)
-        if (!event.body.empty())
-          run(event.body, parted.empty() && entersTogether(event.body.front(), step)
-                              ? ""
-                              : "only some lanes of a warp may call the function");
       for (const Steps &region : step.regions)
-        run(region, parted);
+        hasSite |= run(region, isParted);
     }
+    return hasSite;
   }
 
 private:
+  void gatherForCall(Frame &callee, const Step &step) {
+    Frame &frame = *step.frame;
+    bool isPlain = &callee != &frame && step.hasOwnPlace &&
+                   callee.callOp()->getParentRegion() == step.op->getParentRegion();
+    // The lanes of two branches could meet at the function's start.
+    for (Operation *op = step.op; op != frame.function; op = op->getParentOp())
+      if (auto branch = dyn_cast<hpc::IfOp>(op->getParentOp()))
+        isPlain &= op->getParentRegion() == &branch.getWhenTrue() || !frame.diverges(branch);
+    if (!isPlain) {
+      plan.obstacle = "only some lanes of a warp may call the function";
+      return;
+    }
+    plan.partialFunctions[hpc::placeOf(callee.function->getLoc())] = callee.function;
+    WarpSyncSite &site = plan.sites[hpc::placeOf(step.op->getLoc())];
+    site.statement = step.op;
+    site.before = true;
+  }
+
   /// Whether some lanes may have jumped past `op`, out of a function or by `goto`.
   static bool followsJump(Operation *op, Frame &frame) {
     bool reached = false, found = false;
@@ -306,11 +339,15 @@ std::vector<LockstepKernel> findLockstepKernels(ArrayRef<hpc::UnitOp> units) {
         plan.obstacle = "the accesses are in different branches";
     }
   }
-  if (!plans.empty())
+  // The sites that a partial function needs must be checked in their turn.
+  for (bool grew = !plans.empty(); std::exchange(grew, false);)
     for (auto [kernel, symbols] : kernels) {
       KernelSteps program(kernel, *symbols);
-      for (LockstepKernel &plan : plans)
-        ConvergenceChecker(plan).run(program.steps, "");
+      for (LockstepKernel &plan : plans) {
+        size_t before = plan.sites.size() + plan.partialFunctions.size();
+        ConvergenceChecker(plan).run(program.steps, false);
+        grew |= plan.sites.size() + plan.partialFunctions.size() != before;
+      }
     }
   return plans;
 }

@@ -87,6 +87,10 @@ public:
       if (!statement || !conditionOf(*statement) || !isSideEffectFree(branch->getOperand(0)))
         return "it is not known which lanes enter the branch";
     }
+    for (auto [place, function] : kernel.partialFunctions)
+      if (!bodyOf(function))
+        return "only some lanes of a warp may call the function";
+    partialFunctions.insert(kernel.partialFunctions.begin(), kernel.partialFunctions.end());
     for (const auto &[place, site] : kernel.sites) {
       WarpSyncSite &merged = sites.try_emplace(place, site).first->second;
       merged.before |= site.before;
@@ -100,6 +104,8 @@ public:
   }
 
   void write() {
+    for (auto [place, function] : partialFunctions)
+      writeEntry(place, function);
     for (const auto &[place, site] : sites)
       if (std::optional<Statement> statement = statementOf(site.statement))
         write(place, site, *statement);
@@ -146,6 +152,35 @@ private:
         isa<hpc::LoopOp>(region->getParentOp()) && region->getRegionNumber() != 1)
       return std::nullopt;
     return Statement{file, first, last.value_or(first), needsBraces};
+  }
+
+  /// The opening brace of a named function.
+  std::optional<std::pair<SourceFile *, size_t>> bodyOf(Operation *function) {
+    auto name = tokenOf(function);
+    if (!name || name->second + 2 >= name->first->tokens.size())
+      return std::nullopt;
+    ArrayRef<Token> tokens = name->first->tokens;
+    size_t open = name->second + 1;
+    if (tokens[name->second].text == "operator" && tokens[open + 1].text == ")")
+      open += 2;
+    std::optional<size_t> close =
+        tokens[open].text == "(" ? matchingBracket(tokens, open) : std::nullopt;
+    size_t brace = close ? *close + 1 : tokens.size();
+    while (brace < tokens.size() && llvm::is_contained({"const", "noexcept"}, tokens[brace].text))
+      ++brace;
+    if (brace + 1 >= tokens.size() || tokens[brace].text != "{" || tokens[brace].directive)
+      return std::nullopt;
+    return std::pair(name->first, brace);
+  }
+
+  void writeEntry(const Place &place, Operation *function) {
+    auto [file, brace] = *bodyOf(function);
+    StringRef lead = lineUpTo(*file, brace + 1);
+    std::string newline = file->text.contains("\r\n") ? "\r\n" : "\n";
+    masks[place] = newName("lanes", &function->getRegion(0).front().front());
+    insertions[{file, file->tokens[brace].end()}] +=
+        (lead.trim().empty() ? newline + lead.str() : " ") + "const unsigned " + masks[place] +
+        " = __activemask();";
   }
 
   bool mayRunOnHost(Operation *op) {
@@ -198,7 +233,8 @@ private:
       std::string outer = maskAt(branch);
       return (outer.empty() ? "~" : outer + " & ~") + mask->second;
     }
-    return "";
+    auto entry = masks.find(hpc::placeOf(op->getLoc()));
+    return entry == masks.end() ? "" : entry->second;
   }
 
   /// A name that neither the tree nor this function's earlier edits use.
@@ -278,7 +314,8 @@ private:
 
   Sources &sources;
   std::map<Place, WarpSyncSite> sites;
-  /// The variable that holds the lanes of each partial branch.
+  std::map<Place, Operation *> partialFunctions;
+  /// The variable that holds the lanes of each partial branch or function.
   std::map<Place, std::string> masks;
   std::map<std::pair<SourceFile *, unsigned>, std::string> insertions;
   std::map<std::pair<Place, StringRef>, unsigned> counts;

@@ -24,6 +24,9 @@ struct LockstepKernel {
   std::map<Place, WarpSyncSite> sites;
   /// The `if`s around those sites that only some lanes of a warp may enter.
   std::map<Place, hpc::IfOp> partialBranches;
+  /// The functions around those sites that only some lanes may call. Each call of one is a site, so
+  /// the lanes that call it together are the ones that `__activemask()` finds at its start.
+  std::map<Place, mlir::Operation *> partialFunctions;
   /// Why the sites would not do, if so: "a loop whose rounds may differ among lanes".
   std::string obstacle;
 };

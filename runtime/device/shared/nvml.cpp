@@ -314,7 +314,11 @@ Result hpcmNvmlDeviceGetSerial(Device device, char *text, unsigned length) {
 }
 
 Result hpcmNvmlDeviceGetClockInfo(Device device, hpcmNvmlClockType_t type, unsigned *megahertz) {
-  return queryDevice("nvmlDeviceGetClockInfo", noSensor, device, type, megahertz);
+  // Programs stop if this fails, though they only print it. The nominal rate stands in.
+  auto own = [&](const hpcmDeviceProp &) {
+    return hpcmNvmlDeviceGetMaxClockInfo(device, type, megahertz);
+  };
+  return queryDevice("nvmlDeviceGetClockInfo", own, device, type, megahertz);
 }
 
 Result hpcmNvmlDeviceGetTemperature(Device device, hpcmNvmlTemperatureSensors_t sensor,

@@ -1,0 +1,4 @@
+NVCC = nvcc
+
+app: partial.cu
+	$(NVCC) -O2 -std=c++17 --extended-lambda -o $@ $<
