@@ -23,8 +23,8 @@ struct Strided {
 using Target = Strided<std::byte>;
 using Source = Strided<const std::byte>;
 
-/// For blocks of `width` to twice `width` bytes. A constant size becomes a move or two, where a call
-/// for each element of a column would dominate.
+/// For blocks of `width` to twice `width` bytes. A constant size becomes a move or two, where a
+/// call for each element of a column would dominate.
 template <std::size_t width>
 void copyShortBlocks(Target to, Source from, std::size_t length, std::ptrdiff_t count) {
   if (const std::size_t tail = length - width; tail != 0) {
@@ -39,8 +39,8 @@ void copyShortBlocks(Target to, Source from, std::size_t length, std::ptrdiff_t 
 }
 
 void copyOnHost(Target to, Source from, std::size_t length, std::ptrdiff_t count) {
-  static constexpr std::array byWidth{copyShortBlocks<1>,  copyShortBlocks<2>,  copyShortBlocks<4>,
-                                      copyShortBlocks<8>,  copyShortBlocks<16>, copyShortBlocks<32>,
+  static constexpr std::array byWidth{copyShortBlocks<1>, copyShortBlocks<2>,  copyShortBlocks<4>,
+                                      copyShortBlocks<8>, copyShortBlocks<16>, copyShortBlocks<32>,
                                       copyShortBlocks<64>};
   if (const std::size_t index = std::bit_width(length) - 1; index < byWidth.size()) {
     byWidth[index](to, from, length, count);
@@ -183,8 +183,8 @@ Workspace::Workspace(const Buffer &like) {
   if (upper - lower > std::ssize(nearby))
     storage = allocateBytes(upper - lower);
   std::byte *first = storage ? storage.get() : nearby.data();
-  view = {reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(first) - lower),
-          like.count(), type};
+  view = {reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(first) - lower), like.count(),
+          type};
 }
 
 } // namespace hpcm::comm

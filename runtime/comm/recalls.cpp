@@ -22,7 +22,8 @@ Task Recalls::recall(Receipt message, Operation &send) {
 }
 
 void Recalls::answered(Receipt message, bool dropped) {
-  const auto entry = std::ranges::find(unanswered, message, &std::pair<Receipt, Operation *>::first);
+  const auto entry =
+      std::ranges::find(unanswered, message, &std::pair<Receipt, Operation *>::first);
   entry->second->status.hpcm_cancelled = dropped ? 1 : 0;
   entry->second->finish();
   unanswered.erase(entry);

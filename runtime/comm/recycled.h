@@ -8,8 +8,8 @@
 
 namespace hpcm::comm {
 
-/// The base of a class whose objects come and go with every call, more of them or larger than malloc
-/// keeps at hand. One thread at a time is inside the runtime, so the lists need no lock.
+/// The base of a class whose objects come and go with every call, more of them or larger than
+/// malloc keeps at hand. One thread at a time is inside the runtime, so the lists need no lock.
 class Recycled {
 public:
   // NOLINTNEXTLINE(misc-new-delete-overloads): its partner is the sized delete.

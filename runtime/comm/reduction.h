@@ -24,7 +24,7 @@ public:
   /// then `right` may be overwritten.
   void apply(const Buffer &left, const Buffer &right, const Buffer &out) const;
 
-/// Null for a user's operation.
+  /// Null for a user's operation.
   Combiner predefined() const { return combiner; }
 
 private:

@@ -59,7 +59,7 @@ public:
 private:
   std::variant<std::monostate, Operation, Send, Receive, Task> storage;
   Operation *active = nullptr;
-  
+
   /// Stands in for a send that is being cancelled.
   std::optional<Task> recall;
 };

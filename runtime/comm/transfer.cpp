@@ -53,7 +53,8 @@ List<Send> &Send::offered() {
 
 Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
     : size(data.size()), channel(envelope.channel) {
-  if (envelope.peer == HPCM_PROC_NULL || (mode == SendMode::Standard && sendAtOnce(data, envelope))) {
+  if (envelope.peer == HPCM_PROC_NULL ||
+      (mode == SendMode::Standard && sendAtOnce(data, envelope))) {
     finish();
     return;
   }
@@ -82,11 +83,11 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
     header.kind = Kind::Long;
   else
     header.kind = self.flow.spend(peer, size) ? Kind::Eager : Kind::Throttled;
-  
+
   const bool eager = header.kind == Kind::Eager;
   // The header will arrive. An offer's send ends only if the receiver acts.
   self.ledger.caused += eager ? 2 : 1;
-  
+
   if (!eager)
     offered().push_back(*this);
   self.transport->send(peer, header, bytes,
@@ -153,7 +154,8 @@ void Receive::accept(const transport::Header &header, const transport::Payload &
     finish();
     return;
   }
-  absorbed = absorber && payload.size == buffer.size() && process().transport->isLocal(payload.offer);
+  absorbed =
+      absorber && payload.size == buffer.size() && process().transport->isLocal(payload.offer);
   if (absorbed) {
     fetchOffer(payload.offer, transport::Data(*absorber), *this);
   } else if (buffer.onDevice()) {

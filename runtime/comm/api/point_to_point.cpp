@@ -45,7 +45,8 @@ int makeRequest(const char *function, const Arguments &arguments, std::optional<
     required(handle, "request");
     const Envelope envelope = arguments.envelope(mode ? Direction::Send : Direction::Receive);
     Transfer transfer{bufferFor(envelope, arguments), envelope.peer, envelope.tag, mode};
-    if (mode == SendMode::Standard && start == Start::Now && sendAtOnce(transfer.buffer, envelope)) {
+    if (mode == SendMode::Standard && start == Start::Now &&
+        sendAtOnce(transfer.buffer, envelope)) {
       *handle = alreadySent;
       return;
     }

@@ -55,7 +55,7 @@ Task halveThenDouble(const Team &team, ReductionTree tree, Accumulator &sum,
     kept.count /= 2;
     if (peer < team.rank())
       std::swap(kept, given);
-    
+
     Send send(sum.value().slice(given.first, given.count), team.with(peer));
     const Task step = sum.receiveAndAdd(team, peer, incoming.slice(0, kept.count), kept.first);
     co_await step;
@@ -192,8 +192,8 @@ Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int roo
 
 Task allreduce(Team team, Buffer input, Buffer result, Reduction reduction) {
   const bool central = input.size() <= longestCentral && team.takesTurns();
-  return (central ? allreduceThroughFirst : allreduceByPartners)(
-      std::move(team), std::move(input), std::move(result), reduction);
+  return (central ? allreduceThroughFirst : allreduceByPartners)(std::move(team), std::move(input),
+                                                                 std::move(result), reduction);
 }
 
 Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Reduction reduction) {

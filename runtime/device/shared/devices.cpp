@@ -80,7 +80,8 @@ hpcmError_t readAttributes(hpcmDeviceProp &to, int device) {
   read(to.computePreemptionSupported, hpcmDevAttrComputePreemptionSupported);
   read(to.canUseHostPointerForRegisteredMem, hpcmDevAttrCanUseHostPointerForRegisteredMem);
   read(to.hostRegisterSupported, hpcmDevAttrHostRegisterSupported);
-  read(to.pageableMemoryAccessUsesHostPageTables, hpcmDevAttrPageableMemoryAccessUsesHostPageTables);
+  read(to.pageableMemoryAccessUsesHostPageTables,
+       hpcmDevAttrPageableMemoryAccessUsesHostPageTables);
   read(to.directManagedMemAccessFromHost, hpcmDevAttrDirectManagedMemAccessFromHost);
   read(to.persistingL2CacheMaxSize, hpcmDevAttrMaxPersistingL2CacheSize);
   read(to.accessPolicyMaxWindowSize, hpcmDevAttrMaxAccessPolicyWindowSize);

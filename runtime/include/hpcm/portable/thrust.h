@@ -5,7 +5,8 @@
 #include <hpcm/cuda.h>
 
 #ifdef HPCM_DEVICE_HIP
-#error "Thrust is not supported on hip: use CUB's device primitives, or build for cpu or cuda [no-hip-thrust]"
+#error                                                                                             \
+    "Thrust is not supported on hip: use CUB's device primitives, or build for cpu or cuda [no-hip-thrust]"
 #else
 // The value may be the name of a macro that Thrust has yet to define.
 #define THRUST_DEVICE_SYSTEM_CUDA 1

@@ -119,8 +119,8 @@ __host__ __device__ unsigned long long radixBits(Key key, bool descending, int b
 } // namespace detail
 
 template <class Input, class Offset = ptrdiff_t, class T = detail::ValueOf<Input>>
-struct ArgIndexInputIterator
-    : hpcm::portable::Computed<ArgIndexInputIterator<Input, Offset, T>, KeyValuePair<Offset, T>, Offset> {
+struct ArgIndexInputIterator : hpcm::portable::Computed<ArgIndexInputIterator<Input, Offset, T>,
+                                                        KeyValuePair<Offset, T>, Offset> {
   Input input;
   __host__ __device__ ArgIndexInputIterator(Input items, Offset offset = 0) : input(items) {
     this->position = offset;

@@ -135,21 +135,18 @@ public:
     finish<true>(input, output, combine, nullptr);
   }
   template <class In, class Out, class Combine>
-  __device__ void InclusiveScan(const In &input, Out &output, Combine combine,
-                                               T &total) {
+  __device__ void InclusiveScan(const In &input, Out &output, Combine combine, T &total) {
     InclusiveScan(input, output, combine);
     total = this->shared.items[threads - 1];
   }
   template <class In, class Out, class Combine, class Callback>
-  __device__ void InclusiveScan(const In &input, Out &output, Combine combine,
-                                                Callback &callback) {
+  __device__ void InclusiveScan(const In &input, Out &output, Combine combine, Callback &callback) {
     scanThreads(input, combine);
     finish<true>(input, output, combine, askPrefix(callback));
   }
 
   template <class In, class Out, class Combine>
-  __device__ void ExclusiveScan(const In &input, Out &output, T initial,
-                                               Combine combine) {
+  __device__ void ExclusiveScan(const In &input, Out &output, T initial, Combine combine) {
     scanThreads(input, combine);
     finish<false>(input, output, combine, &initial);
   }
@@ -160,8 +157,8 @@ public:
     total = this->shared.items[threads - 1];
   }
   template <class In, class Out, class Combine, class Callback>
-  __device__ std::enable_if_t<!std::is_convertible<Combine, T>::value> ExclusiveScan(const In &input, Out &output, Combine combine,
-                                                Callback &callback) {
+  __device__ std::enable_if_t<!std::is_convertible<Combine, T>::value>
+  ExclusiveScan(const In &input, Out &output, Combine combine, Callback &callback) {
     scanThreads(input, combine);
     finish<false>(input, output, combine, askPrefix(callback));
   }

@@ -187,13 +187,12 @@ struct DeviceHistogram {
                                    int levels, Level lower, Level upper, size_t count,
                                    HPCM_CUB_STREAM) {
     using T = std::common_type_t<detail::ValueOf<Samples>, Level>;
-    return detail::histogram({storage, bytes, stream}, samples, count, bins, levels - 1,
-                             [=](T sample) {
-                               return sample >= T(lower) && sample < T(upper)
-                                          ? detail::evenBin<T>(sample, lower, upper, levels - 1,
-                                                               std::is_integral<T>())
-                                          : -1;
-                             });
+    return detail::histogram(
+        {storage, bytes, stream}, samples, count, bins, levels - 1, [=](T sample) {
+          return sample >= T(lower) && sample < T(upper)
+                     ? detail::evenBin<T>(sample, lower, upper, levels - 1, std::is_integral<T>())
+                     : -1;
+        });
   }
 
   template <class Samples, class Counter, class Level>

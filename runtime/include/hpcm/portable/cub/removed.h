@@ -66,9 +66,9 @@ HPCM_OPERATOR(Equality, bool, a == b);
 HPCM_OPERATOR(Inequality, bool, a != b);
 #undef HPCM_OPERATOR
 
-
 template <class T, class Offset = ptrdiff_t>
-struct CountingInputIterator : hpcm::portable::Computed<CountingInputIterator<T, Offset>, T, Offset> {
+struct CountingInputIterator
+    : hpcm::portable::Computed<CountingInputIterator<T, Offset>, T, Offset> {
   T first;
   __host__ __device__ CountingInputIterator(const T &start) : first(start) {}
   __host__ __device__ T at(Offset n) const { return first + T(n); }
@@ -76,7 +76,8 @@ struct CountingInputIterator : hpcm::portable::Computed<CountingInputIterator<T,
 };
 
 template <class T, class Offset = ptrdiff_t>
-struct ConstantInputIterator : hpcm::portable::Computed<ConstantInputIterator<T, Offset>, T, Offset> {
+struct ConstantInputIterator
+    : hpcm::portable::Computed<ConstantInputIterator<T, Offset>, T, Offset> {
   T value;
   Offset start;
   __host__ __device__ ConstantInputIterator(T each, Offset offset = 0)
@@ -107,8 +108,8 @@ struct TransformInputIterator
 };
 
 template <class Offset = ptrdiff_t>
-struct DiscardOutputIterator
-    : hpcm::portable::Computed<DiscardOutputIterator<Offset>, void, Offset, hpcm::portable::Discarded> {
+struct DiscardOutputIterator : hpcm::portable::Computed<DiscardOutputIterator<Offset>, void, Offset,
+                                                        hpcm::portable::Discarded> {
   __host__ __device__ DiscardOutputIterator(Offset offset = 0) { this->position = offset; }
   __host__ __device__ hpcm::portable::Discarded at(Offset) const { return {}; }
   __host__ __device__ Offset origin() const { return 0; }

@@ -179,7 +179,10 @@ HPCM_RANDOM void curand_init(unsigned long long seed, unsigned long long sequenc
   const unsigned high = (unsigned(seed >> 32) ^ 0xf7dcefdd) * 2591861531U;
   *state = {6615241 + low + high,
             {123456789 + low, 362436069 ^ low, 521288629 + high, 88675123 ^ high, 5783321 + low},
-            0, 0, 0, 0};
+            0,
+            0,
+            0,
+            0};
   skipahead_sequence(sequence, state);
   skipahead(offset, state);
 }

@@ -155,9 +155,9 @@ inline curandStatus curandGenerate(curandGenerator_t generator, unsigned *output
 #define HPCM_GENERATORS(Real, Suffix, suffix)                                                      \
   inline curandStatus curandGenerateUniform##Suffix(curandGenerator_t generator, Real *output,     \
                                                     size_t count) {                                \
-    return hpcm::random::generate(                                                                 \
-        generator, output, count,                                                                  \
-        [](curandState *state) { return curand_uniform##suffix(state); });                         \
+    return hpcm::random::generate(generator, output, count, [](curandState *state) {               \
+      return curand_uniform##suffix(state);                                                        \
+    });                                                                                            \
   }                                                                                                \
   inline curandStatus curandGenerateNormal##Suffix(curandGenerator_t generator, Real *output,      \
                                                    size_t count, Real mean, Real deviation) {      \
