@@ -258,6 +258,13 @@ bool BlockPlan::isShortLoop(const Statement &statement) const {
          !longLoops.contains(hpc::spanOf(statement.anchor).getBegin());
 }
 
+bool BlockPlan::isPhase(const Statement &statement) {
+  if (!optimizes || !(statement.is(Kind::loop) || isFor(statement)) || isShortLoop(statement))
+    return false;
+  const Effects whole = effects.of(function);
+  return whole.barrier && !whole.maySpin;
+}
+
 bool BlockPlan::suitsVectors(const Statement &statement) {
   // Such a variable is given storage for each thread, so the lanes do not share it.
   const bool ownsStorage = statement.variable && isHoisted(*statement.parent) &&

@@ -153,6 +153,8 @@ private:
     if (role == Role::Induction)
       out += formatv(" long long hpcm_step_{0} = 0;",
                      hpc::sourceNameOf(statement.variable.getDefiningOp()));
+    if (plan.isPhase(statement) && loops.pendingPhaseWrites())
+      flush(lanes);
     printExchanges(statement, lanes);
     loops.add(statement);
   }

@@ -77,6 +77,12 @@ bool ThreadLoops::pendingMayLeave() const {
   });
 }
 
+bool ThreadLoops::pendingPhaseWrites() const {
+  return llvm::any_of(pending, [&](const Piece &piece) {
+    return plan.isPhase(*piece.statement) && plan.effects.of(piece.statement->ops).writes;
+  });
+}
+
 std::string ThreadLoops::lambda(const Twine &body, StringRef result) const {
   return formatv("[&](const int hpcm_t, const int hpcm_k, const unsigned hpcm_first, const ::uint3 "
                  "{0}) __attribute__((always_inline)){1} {{{2}\n}",

@@ -17,6 +17,7 @@ public:
   /// Prints the loop, if it has anything to do. Returns whether threads may have left in it.
   bool flush(llvm::StringRef lanes, bool endsScope = false);
   bool pendingMayLeave() const;
+  bool pendingPhaseWrites() const;
   /// Leaves in `lanes` the threads in which the statement's condition holds, or does not.
   std::string keep(const Statement &statement, llvm::StringRef lanes, bool negated = false);
 

@@ -17,6 +17,9 @@ public:
   bool isHoisted(const Statement &statement) const { return hoisted.contains(&statement); }
   /// A `for` to unroll, so that the loop over threads around it is the innermost.
   bool isShortLoop(const Statement &statement) const;
+  /// Whether the statement is a long loop in a function with barriers. The warps of a GPU go
+  /// through two such loops at much the same time, so a barrier between them is easily forgotten.
+  bool isPhase(const Statement &statement);
   /// Whether a loop over threads that holds the statement can be vectorized.
   bool suitsVectors(const Statement &statement);
   /// Whether the statement is nothing but a barrier, or a `__syncwarp`.
