@@ -15,3 +15,7 @@ if(HPCM_TESTS)
   add_subdirectory(test/unit)
   add_subdirectory(test/end-to-end)
 endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(runtime/package/Debian.cmake)
+endif()

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(hpcm-runtime VERSION 0.1.0 LANGUAGES C CXX)
 
-if(PROJECT_IS_TOP_LEVEL)
+if(NOT HPCM_PREFIX)
   include(cmake/BuildSettings.cmake)
 endif()
 include(cmake/ApiTable.cmake)
@@ -44,4 +44,9 @@ add_subdirectory(wrapper)
 if(HPCM_TESTS)
   add_subdirectory(test/device)
   add_subdirectory(test/wrapper)
+endif()
+
+add_subdirectory(package)
+if(PROJECT_IS_TOP_LEVEL)
+  include(package/Debian.cmake)
 endif()

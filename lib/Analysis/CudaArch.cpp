@@ -1,9 +1,11 @@
 // On cpu the host and the device share one program. A function can have a body for each, but a
-// type or a variable cannot have two definitions.
+// type or a variable cannot have two definitions. It has the device's, unless the host needs it.
 
 #include "hpcm/Analysis/Checks.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Tokens/Tokens.h"
+
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
@@ -52,6 +54,29 @@ Definitions definitionsOf(ArrayRef<Token> tokens, hpc::FileOp side, hpc::FileOp 
   return found;
 }
 
+/// The names within the functions that run on the host. The wrapper also follows them through
+/// macros and other definitions.
+void addHostNames(hpc::FileOp file, StringRef source, llvm::StringSet<> &names) {
+  std::vector<Token> tokens = tokenize(source);
+  llvm::erase_if(tokens,
+                 [&](const Token &token) { return token.directive || !isActive(file, token); });
+  for (size_t at = 0, start = 0; at < tokens.size(); ++at) {
+    if (!llvm::is_contained({";", "{", "}"}, tokens[at].text))
+      continue;
+    const auto headHas = [&](StringRef word) {
+      return llvm::any_of(ArrayRef(tokens).slice(start, at - start),
+                          [&](const Token &token) { return token.text == word; });
+    };
+    if (tokens[at].text == "{" && headHas("(")) {
+      const bool onHost = headHas("__host__") || !(headHas("__device__") || headHas("__global__"));
+      at = matchingBracket(tokens, at).value_or(tokens.size() - 1);
+      for (; onHost && start < at; ++start)
+        names.insert(tokens[start].text);
+    }
+    start = at + 1;
+  }
+}
+
 } // namespace
 
 void checkCudaArch(hpc::UnitOp device, const FileContents &sources, Severity severity,
@@ -59,6 +84,9 @@ void checkCudaArch(hpc::UnitOp device, const FileContents &sources, Severity sev
   auto host = dyn_cast_or_null<hpc::UnitOp>(device->getPrevNode());
   if (device.getSide() != hpc::Side::device || !host)
     return;
+  llvm::StringSet<> hostNames;
+  for (hpc::FileOp file : host.getOps<hpc::FileOp>())
+    addHostNames(file, sources.at(file.getPath().str()), hostNames);
   for (hpc::FileOp hostFile : host.getOps<hpc::FileOp>()) {
     for (hpc::FileOp deviceFile : device.getOps<hpc::FileOp>()) {
       if (hostFile.getPath() != deviceFile.getPath() ||
@@ -68,8 +96,8 @@ void checkCudaArch(hpc::UnitOp device, const FileContents &sources, Severity sev
       std::vector<Token> tokens = tokenize(sources.at(path));
       Definitions onHost = definitionsOf(tokens, hostFile, deviceFile);
       for (const auto &[name, definition] : definitionsOf(tokens, deviceFile, hostFile))
-        if (auto twin = onHost.find(name);
-            twin != onHost.end() && twin->second.second != definition.second)
+        if (auto twin = onHost.find(name); hostNames.contains(name) && twin != onHost.end() &&
+                                           twin->second.second != definition.second)
           diagnostics.add(
               {hpc::placeAt(path, sources.at(path), tokens[definition.first].begin), severity,
                "cuda-arch",

@@ -57,13 +57,14 @@ bool isNeverEntered(Region &region, Frame &frame) {
   return branch && outcomeOf(branch.getCondition(), frame) == (&region != &branch.getWhenTrue());
 }
 
-void forgetIntrinsics(Steps &steps) {
+void forgetBarriers(Steps &steps) {
   for (Step &step : steps) {
     for (Event &event : step.events) {
-      event.intrinsic = nullptr;
-      forgetIntrinsics(event.body);
+      if (event.intrinsic && event.intrinsic->intrinsicClass == api::IntrinsicClass::Barrier)
+        event.intrinsic = nullptr;
+      forgetBarriers(event.body);
     }
-    llvm::for_each(step.regions, forgetIntrinsics);
+    llvm::for_each(step.regions, forgetBarriers);
   }
 }
 
@@ -95,6 +96,8 @@ Steps KernelSteps::collect(Region &region, Frame &frame) {
   Steps found;
   std::vector<Event> events;
   for (Operation &op : region.getOps()) {
+    if (isa<hpc::StatementOp>(op))
+      continue;
     bool isControl = isa<hpc::IfOp, hpc::LoopOp, hpc::ScopeOp, hpc::SwitchOp>(op);
     if (!isControl)
       addEvents(&op, frame, events);
@@ -109,7 +112,7 @@ Steps KernelSteps::collect(Region &region, Frame &frame) {
         Steps &steps = step.regions.emplace_back(collect(inner, frame));
         // A barrier that this instantiation leaves out orders nothing.
         if (isNeverEntered(inner, frame))
-          forgetIntrinsics(steps);
+          forgetBarriers(steps);
       }
     found.push_back(std::move(step));
   }

@@ -26,4 +26,5 @@ void hpcm::hpc::HpcDialect::initialize() {
 #include "hpcm/Dialect/Ops.cpp.inc"
       >();
   registerApiOps();
+  registerBytecode();
 }

@@ -1,6 +1,6 @@
 #include "hpcm/Driver/Driver.h"
 
-#include "Session.h"
+#include "Parse.h"
 #include "hpcm/Analysis/Checks.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Rewrite/Rewrite.h"
@@ -27,9 +27,8 @@ std::vector<KernelReport> describeKernels(mlir::ModuleOp module) {
   });
   std::vector<KernelReport> reports;
   for (const auto &[kernel, form] : kernels) {
-    StringRef name = form.first == hpc::CpuForm::simd || form.first == hpc::CpuForm::fibers
-                         ? stringifyEnum(form.first)
-                         : "loop";
+    bool isLoop = form.first == hpc::CpuForm::serial || form.first == hpc::CpuForm::published;
+    StringRef name = isLoop ? "loop" : stringifyEnum(form.first);
     reports.push_back({kernel.second.str(), kernel.first, name.str(), form.second.str()});
   }
   return reports;
@@ -58,6 +57,8 @@ void printSummary(const Report &report, StringRef output) {
   outs() << '\n';
 }
 
+using Result = MigrateOptions::Result;
+
 class Migration {
 public:
   Migration(const MigrateOptions &options, SourceTree tree)
@@ -66,14 +67,14 @@ public:
   Expected<Outcome> run() {
     Error error = buildModule();
     if (!error)
-      error = options.output.empty() ? printModule() : writeOutput();
+      error = options.result == Result::Module ? printModule() : writeOutput();
     // Places are shown as the user would type them.
     diagnostics.print(errs(), sys::fs::is_directory(options.source)
                                   ? StringRef(options.source)
                                   : sys::path::parent_path(options.source));
     if (error)
       return error;
-    if (!options.output.empty())
+    if (options.result == Result::Tree)
       printSummary(report, options.output);
     return diagnostics.hasBlocker() ? Outcome::NeedsAttention : Outcome::Done;
   }
@@ -106,10 +107,18 @@ private:
   }
 
   Error buildModule() {
-    for (const TreeFile &file : tree.files)
+    for (const TreeFile &file : tree.files) {
+      if (file.kind == FileKind::TooLarge)
+        diagnostics.add({{file.path},
+                         Severity::Blocker,
+                         "file-too-large",
+                         "this file is copied as it is, because it is larger than " +
+                             std::to_string(maxSourceBytes >> 20) +
+                             " MiB; split it, or migrate a folder without it"});
       if (file.kind == FileKind::Source)
         if (Error error = readSource(file.path))
           return error;
+    }
     if (Error error = options.moduleFile.empty() ? parse() : session.read(options.moduleFile))
       return error;
 
@@ -130,15 +139,26 @@ private:
   }
 
   Error parse() {
-    auto commands = findCompileCommands(tree, options.databaseFolder, options.flags, diagnostics);
+    auto commands = findCompileCommands(
+        tree, {options.databaseFolder, options.flags, options.buildOptions, options.prefix},
+        diagnostics);
     if (!commands)
       return commands.takeError();
+    std::erase_if(*commands, [&](const CompileCommand &command) {
+      return tree.find(command.file.substr(tree.root.size() + 1))->kind == FileKind::TooLarge;
+    });
     Expected<HeaderFolders> headers = headersUnder(options.prefix);
     if (!headers)
       return headers.takeError();
-    lowerTree(tree.root, sources, *commands, *headers, session.module());
-    return session.verify();
+    ParsedTree parsed(tree, sources, std::move(*headers));
+    if (SmallString<128> folder;
+        servesOwnBuild() && !sys::fs::real_path(options.databaseFolder, folder))
+      parsed.generatedFolder = folder.str();
+    return parseTree(parsed, *commands, options, session);
   }
+
+  /// The master copy's own build will compile the migrated sources, and needs nothing else.
+  bool servesOwnBuild() const { return options.isPreBuild && !options.databaseFolder.empty(); }
 
   Error printModule() {
     session.module()->print(outs(), mlir::OpPrintingFlags().enableDebugInfo().assumeVerified());
@@ -161,9 +181,16 @@ private:
     checkForDevices();
     remarkOnForeignCode();
     Expected<RewrittenSources> rewritten =
-        rewriteSources(session.module(), sources, severityOn("cpu"), diagnostics);
+        rewriteSources(session.module(), sources,
+                       {severityOn("cpu"), options.isPreBuild ? tree.root : ""}, diagnostics);
     if (!rewritten)
       return rewritten.takeError();
+    if (servesOwnBuild())
+      std::erase_if(tree.files, [&](const TreeFile &file) {
+        return !sources.contains(file.path) &&
+               sys::fs::is_regular_file(tree.root + "/" + file.path) &&
+               !sys::fs::is_symlink_file(tree.root + "/" + file.path);
+      });
     Expected<FileContents> buildFiles = convertBuildFiles(tree, diagnostics);
     if (!buildFiles)
       return buildFiles.takeError();
@@ -174,20 +201,24 @@ private:
         reportOtherFile(file, buildFiles->contains(file.path));
     FileContents contents = std::move(rewritten->contents);
     contents.merge(*buildFiles);
+    if (options.result == Result::Patch) {
+      Expected<std::string> patch = renderPatch(tree, contents);
+      if (patch)
+        outs() << *patch;
+      return patch.takeError();
+    }
     contents["hpcm-report.json"] = renderJson(report, diagnostics);
     return writeTree(tree, contents, options.output);
   }
 
   void reportOtherFile(const TreeFile &file, bool converted) {
-    bool blocked = any_of(diagnostics.all(), [&](const Diagnostic &diagnostic) {
-      return diagnostic.severity == Severity::Blocker && diagnostic.place.file == file.path;
-    });
+    bool blocked = diagnostics.hasBlockerIn(file.path);
     FileReport entry;
     entry.path = file.path;
     entry.status = blocked     ? FileStatus::Incomplete
                    : converted ? FileStatus::Migrated
                                : FileStatus::Unchanged;
-    if (blocked || converted || file.kind == FileKind::Makefile)
+    if (blocked || converted || file.kind == FileKind::Makefile || file.kind == FileKind::CMake)
       report.files.push_back(entry);
   }
 
@@ -208,7 +239,9 @@ Expected<Outcome> migrate(const MigrateOptions &options) {
   if (!options.output.empty())
     if (Error error = checkOutputFolder(options.source, options.output))
       return error;
-  if (none_of(tree->files, [](const TreeFile &file) { return file.kind == FileKind::Source; }))
+  if (none_of(tree->files, [](const TreeFile &file) {
+        return file.kind == FileKind::Source || file.kind == FileKind::TooLarge;
+      }))
     return createStringError(options.source + ": it holds no C, C++ or CUDA source");
   return Migration(options, std::move(*tree)).run();
 }

@@ -3,6 +3,8 @@
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Transforms/Passes.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -43,7 +45,33 @@ llvm::Error Session::verify() { return check(mlir::verify(module())); }
 llvm::Error Session::runPasses() {
   PassManager passes(&context);
   passes.addPass(createChooseCpuFormsPass());
+  passes.enableVerifier(false);
   return check(passes.run(module()));
+}
+
+llvm::Error Session::summarize() {
+  PassManager passes(&context);
+  passes.addPass(createSummarizePass());
+  return check(passes.run(module()));
+}
+
+std::string Session::toBytecode() {
+  std::string bytes;
+  llvm::raw_string_ostream stream(bytes);
+  std::ignore = writeBytecodeToFile(module(), stream);
+  return bytes;
+}
+
+llvm::Error Session::appendBytecode(StringRef bytes) {
+  Block read;
+  // The writer has verified it.
+  ParserConfig config(&context, /*verifyAfterParse=*/false);
+  if (llvm::Error error =
+          check(readBytecodeFile(llvm::MemoryBufferRef(bytes, "units"), &read, config)))
+    return error;
+  auto &units = module().getBody()->getOperations();
+  units.splice(units.end(), cast<ModuleOp>(read.front()).getBody()->getOperations());
+  return llvm::Error::success();
 }
 
 llvm::Expected<HeaderFolders> headersUnder(StringRef prefix) {

@@ -14,6 +14,11 @@ public:
   llvm::Error read(llvm::StringRef path);
   llvm::Error verify();
   llvm::Error runPasses();
+  llvm::Error summarize();
+
+  std::string toBytecode();
+  /// Adds the units that another session's `toBytecode` gave.
+  llvm::Error appendBytecode(llvm::StringRef bytes);
 
   mlir::ModuleOp module() { return *owned; }
 

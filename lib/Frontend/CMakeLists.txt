@@ -13,6 +13,7 @@ hpcm_add_library(hpcmFrontend
   KernelCasts.cpp
   PreprocessedUnit.cpp
   PreprocessorWatcher.cpp
+  SourceFiles.cpp
   SourceMap.cpp
   StatementAnchors.cpp
   Statements.cpp

@@ -4,18 +4,16 @@
 #include "KernelCasts.h"
 #include "PreprocessedUnit.h"
 #include "PreprocessorWatcher.h"
+#include "SourceFiles.h"
 #include "UnitLowering.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Tokens/CxxBindings.h"
-#include "hpcm/Tokens/InlinePtx.h"
-#include "hpcm/Tokens/LaunchSyntax.h"
-#include "hpcm/Tokens/TextureReferences.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
-#include "clang/Lex/PreprocessorOptions.h"
 #include "clang/Tooling/Tooling.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace clang;
@@ -61,7 +59,7 @@ private:
 };
 
 struct Parse {
-  const Workspace &workspace;
+  Workspace &workspace;
   hpc::UnitOp unit;
 
   bool mentionsArchitecture = false;
@@ -70,14 +68,6 @@ struct Parse {
 class LoweringAction : public ASTFrontendAction {
 public:
   LoweringAction(Parse &parse, ErrorCollector &errors) : parse(parse), errors(errors) {}
-
-  bool PrepareToExecuteAction(CompilerInstance &compiler) override {
-    for (const auto &[path, file] : parse.workspace.patched)
-      compiler.getPreprocessorOpts().addRemappedFile(
-          parse.workspace.root + "/" + path,
-          llvm::MemoryBuffer::getMemBuffer(file.contents).release());
-    return true;
-  }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
     map.emplace(parse.workspace, compiler.getSourceManager(), compiler.getLangOpts(),
@@ -119,14 +109,14 @@ void run(Parse &parse, StringRef directory, StringRef file, ArrayRef<std::string
   line.insert(line.end(), {"-resource-dir", HPCM_CLANG_RESOURCE_DIR});
   line.insert(line.end(), {"-DHPCM_ANNOTATE", "-isystem", parse.workspace.headers.runtime});
   // A corrected typo would be a guess.
-  line.insert(line.end(), {"-fno-spell-checking", "-ferror-limit=0"});
+  line.insert(line.end(), {"-fno-spell-checking", "-ferror-limit=0", "-fbracket-depth=1024"});
   // This also turns off the errors that older compilers let pass, as legacy code expects.
   line.insert(line.end(), {"-Wno-everything", "-Wimplicit-function-declaration",
                            "-Wno-error=implicit-function-declaration"});
   llvm::append_range(line, flags);
   line.push_back(file.str());
 
-  IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk = llvm::vfs::createPhysicalFileSystem();
+  IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk = createSourceFiles(parse.workspace);
   // A build folder may not exist yet; then no relative path in the flags can matter.
   std::ignore = disk->setCurrentWorkingDirectory(directory);
   auto files = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), disk);
@@ -138,8 +128,7 @@ void run(Parse &parse, StringRef directory, StringRef file, ArrayRef<std::string
   hpc::recordAsOriginal(parse.unit);
 }
 
-void lowerCommand(const Workspace &workspace, const CompileCommand &command,
-                  mlir::ModuleOp module) {
+void lowerSides(Workspace &workspace, const CompileCommand &command, mlir::ModuleOp module) {
   bool isCuda = command.language == Language::Cuda;
   std::vector<std::string> flags = {"-DHPCM_NO_CALL_SITES", "-DHPCM_DEVICE_CPU", "-isystem",
                                     workspace.headers.legacy,
@@ -147,7 +136,7 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
   flags.insert(flags.end(), {"-isystem", workspace.headers.runtime + "/hpcm/libraries"});
   if (isCuda)
     flags.insert(flags.end(), {"-include", workspace.headers.legacy + "/hpcm-legacy/nvcc.h"});
-  if (workspace.usesCxxBindings)
+  if (workspace.tree->usesCxxBindings)
     flags.emplace_back("-DHPCM_LEGACY_CXX_BINDINGS");
   llvm::append_range(flags, command.flags);
   StringRef name = command.file;
@@ -168,38 +157,35 @@ void lowerCommand(const Workspace &workspace, const CompileCommand &command,
 } // namespace
 } // namespace frontend
 
-/// Edits that give Clang what it can parse in place of what it cannot. They keep every line.
-static std::vector<Edit> prepareForParsing(StringRef text, const TextureReferences &textures) {
-  std::vector<Token> tokens = tokenize(text);
-  std::vector<Edit> edits = normalizeLaunches(tokens);
-  llvm::append_range(edits, textures.convert(tokens));
-  llvm::append_range(edits, normalizeAsm(tokens));
-  // `#define LOOP #pragma omp for` works only in a build that preprocesses twice.
-  for (size_t at = 3; at + 1 < tokens.size(); ++at)
-    if (tokens[at].directive == at - 3 && tokens[at - 2].text == "define" &&
-        tokens[at].text == "#" && tokens[at + 1].text == "pragma")
-      edits.push_back({tokens[at].begin, tokens[at].end(), "//"});
-  llvm::sort(edits);
-  return edits;
+ParsedTree::ParsedTree(const SourceTree &files, const FileContents &sources, HeaderFolders headers)
+    : files(files), sources(sources), headers(std::move(headers)), textures(sources),
+      usesCxxBindings(hpcm::usesCxxBindings(sources)) {}
+
+std::string ParsedTree::sharedFacts() const {
+  return llvm::join_items("\n", files.root, headers.runtime, llvm::join(files.templated, "/"),
+                          textures.describe(), usesCxxBindings ? "bindings" : "", generatedFolder);
 }
 
-void lowerTree(StringRef root, const FileContents &sources, ArrayRef<CompileCommand> commands,
-               const HeaderFolders &headers, mlir::ModuleOp module) {
-  frontend::Workspace workspace{root.str(), headers, {}};
-  workspace.usesCxxBindings = usesCxxBindings(sources);
-  TextureReferences textures(sources);
-  for (const auto &[path, text] : sources)
-    if (std::vector<Edit> edits = prepareForParsing(text, textures); !edits.empty())
-      workspace.patched[path] = {hpc::checksumOf(text), edits, applyEdits(text, edits)};
-  for (const CompileCommand &command : commands)
-    frontend::lowerCommand(workspace, command, module);
+std::set<std::string> lowerCommand(const ParsedTree &tree, const CompileCommand &command,
+                                   mlir::ModuleOp module) {
+  frontend::Workspace workspace{tree.files.root, tree.headers, &tree};
+  frontend::lowerSides(workspace, command, module);
+  return std::move(workspace.pathsAskedFor);
+}
+
+void addFailedUnit(StringRef file, StringRef id, StringRef message, mlir::ModuleOp module) {
+  hpc::UnitOp unit = frontend::appendUnit(module, file, {});
+  unit.setIncomplete(true);
+  auto builder = mlir::OpBuilder::atBlockEnd(unit.getBody());
+  hpc::ProblemOp::create(builder, unit.getLoc(), id, message);
+  hpc::recordAsOriginal(unit);
 }
 
 void lowerKernels(StringRef path, StringRef text, ArrayRef<std::string> flags,
                   const HeaderFolders &headers, mlir::ModuleOp module) {
   frontend::PreprocessedUnit unit(text);
   StringRef name = llvm::sys::path::filename(path);
-  frontend::Workspace workspace{llvm::sys::path::parent_path(path).str(), headers, {}, true};
+  frontend::Workspace workspace{llvm::sys::path::parent_path(path).str(), headers};
   workspace.patched[name.str()] = {hpc::checksumOf(text), {}, unit.parsable};
 
   std::vector<std::string> line = {"-xc++", "-D__HPCMCC__"};

@@ -4,6 +4,7 @@
 
 #include "clang/Basic/FileManager.h"
 #include "clang/Lex/Lexer.h"
+#include "llvm/Support/Path.h"
 
 using namespace clang;
 
@@ -27,6 +28,12 @@ SourceMap::File SourceMap::describe(FileEntryRef entry) {
   std::optional<StringRef> inTree = relativeTo(workspace.root, path);
   if (workspace.kernelsOnly && entry != sources.getFileEntryRefForID(sources.getMainFileID()))
     inTree.reset();
+  const ParsedTree *tree = workspace.tree;
+  // A build folder is no part of the tree, even where it lies in it.
+  if (tree && inTree && !tree->files.find(*inTree) &&
+      llvm::any_of(tree->files.leftOut,
+                   [&](StringRef folder) { return relativeTo(folder, *inTree); }))
+    inTree.reset();
 
   if (relativeTo(workspace.headers.runtime + "/hpcm", path)) {
     file.origin = Origin::Runtime;
@@ -37,6 +44,10 @@ SourceMap::File SourceMap::describe(FileEntryRef entry) {
     path = *inTree;
     if (auto patch = workspace.patched.find(path); patch != workspace.patched.end())
       file.patch = &patch->second;
+  } else if (tree &&
+             (tree->files.templated.contains(llvm::sys::path::filename(path).str()) ||
+              (!tree->generatedFolder.empty() && relativeTo(tree->generatedFolder, path)))) {
+    file.origin = Origin::Generated;
   } else {
     file.origin = Origin::Outside;
   }

@@ -15,21 +15,23 @@ struct PatchedFile {
   std::string contents;
 };
 
-/// What the units of one run share.
+/// What the units of one command share.
 struct Workspace {
   std::string root;
   HeaderFolders headers;
+  /// Null for a preprocessed unit: its line markers name its places, and only its kernels matter.
+  const ParsedTree *tree = nullptr;
   /// By path relative to the root.
-  std::map<std::string, PatchedFile, std::less<>> patched;
-  /// The unit is preprocessed: its line markers name its places, and only its kernels matter.
-  bool kernelsOnly = false;
-  bool usesCxxBindings = false;
+  std::map<std::string, PatchedFile, std::less<>> patched = {};
+  std::set<std::string> pathsAskedFor = {};
+  bool kernelsOnly = !tree;
 };
 
 /// Translates Clang's locations into places and spans of the user's tree.
 class SourceMap {
 public:
-  enum class Origin { Tree, Runtime, Legacy, Outside, NotAFile };
+  /// A generated file may use MPI and CUDA, because what it is made from is migrated.
+  enum class Origin { Tree, Generated, Runtime, Legacy, Outside, NotAFile };
 
   SourceMap(const Workspace &workspace, const clang::SourceManager &sources,
             const clang::LangOptions &language, mlir::MLIRContext &context)

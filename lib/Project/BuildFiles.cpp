@@ -1,3 +1,4 @@
+#include "ConvertCMake.h"
 #include "ConvertMakefile.h"
 #include "SourceText.h"
 
@@ -9,21 +10,6 @@ namespace {
 
 using llvm::Regex;
 using llvm::StringRef;
-
-FolderFactsMap surveyFolders(const SourceTree &tree) {
-  FolderFactsMap folders;
-  for (const TreeFile &file : tree.files) {
-    if (file.kind != FileKind::Source)
-      continue;
-    fs::path folder = fs::path(file.path).parent_path();
-    folders[folder].sources.push_back(fs::path(file.path).filename());
-    bool uses = usesApi(file.path, readFile(fs::path(tree.root) / file.path));
-    for (; !folder.empty(); folder = folder.parent_path())
-      folders[folder].usesApi |= uses;
-    folders[""].usesApi |= uses;
-  }
-  return folders;
-}
 
 /// The place of the first line that `pattern` matches, before any `comment` character.
 std::optional<Place> findLine(const SourceTree &tree, const std::string &path, const Regex &pattern,
@@ -38,39 +24,25 @@ std::optional<Place> findLine(const SourceTree &tree, const std::string &path, c
   return std::nullopt;
 }
 
-/// The build system that a file belongs to, if it is one that we do not convert.
-StringRef otherBuildSystem(const fs::path &path) {
+/// How to build with a system whose files we leave as they are; empty for any other file.
+StringRef adviceForOtherBuild(const fs::path &path) {
   std::string name = path.filename();
-  if (name == "CMakeLists.txt" || path.extension() == ".cmake")
-    return "CMake";
   if (name == "configure.ac" || name == "configure.in")
-    return "Autotools";
-  if (name == "meson.build")
-    return "Meson";
-  return name == "SConstruct" ? "SCons" : "";
+    return "configure it with CC=hpcm-cc CXX=hpcm-c++, and likewise MPICC, MPICXX and NVCC";
+  if (name == "meson.build" || name == "SConstruct")
+    return "build it with CC=hpcm-cc CXX=hpcm-c++, and without its own search for MPI or CUDA";
+  return "";
 }
 
-void reportOtherBuilds(const SourceTree &tree, bool hasConvertedMakefile,
+void reportOtherBuilds(const SourceTree &tree, const FolderFactsMap &folders,
                        Diagnostics &diagnostics) {
-  static const Regex mention(
-      "(find_package|enable_language|dependency) *\\( *'?(mpi|cuda)|project *\\(.*[ ']cuda([ "
-      "')]|$)|"
-      "cuda_add_|(MPI|CUDA)::|A[CX]X?_MPI|mpicc|mpicxx|nvcc|\\.cu([ )\"']|$)",
-      Regex::IgnoreCase);
-  for (const TreeFile &file : tree.files) {
-    StringRef system = otherBuildSystem(file.path);
-    std::optional<Place> place =
-        system.empty() ? std::nullopt : findLine(tree, file.path, mention, '#');
-    if (!place)
-      continue;
-    StringRef advice = hasConvertedMakefile
-                           ? "build with the Makefile, which is converted"
-                           : "take MPI and CUDA out of it, and build with CC=hpcm-cc CXX=hpcm-c++";
-    diagnostics.add(
-        {*place, hasConvertedMakefile ? Severity::Warning : Severity::Blocker,
-         "build-not-converted",
-         ("this " + system + " build uses MPI or CUDA and is not converted; " + advice).str()});
-  }
+  for (const TreeFile &file : tree.files)
+    if (StringRef advice = adviceForOtherBuild(file.path);
+        !advice.empty() && buildsApiCode(folders, file.path))
+      diagnostics.add({{file.path},
+                       Severity::Warning,
+                       "build-not-converted",
+                       ("this build is left as it is; " + advice).str()});
 }
 
 /// Reports the paths that will not lead to the migrated files from the output folder.
@@ -84,11 +56,8 @@ void reportPathsOutside(const Makefile &makefile, const SourceTree &tree,
                          .str()});
   for (const MakeLine &line : makefile.lines)
     if (size_t at = findFolder(line.value, tree.root); at != StringRef::npos)
-      diagnostics.add(
-          {placeOf(makefile.path, makefile.text, line.value.data() - makefile.text.data() + at),
-           Severity::Warning, "makefile-names-source",
-           "this absolute path leads to the original tree, not to the migrated one; make it "
-           "relative"});
+      diagnostics.add(describeSourcePath(
+          placeOf(makefile.path, makefile.text, line.value.data() - makefile.text.data() + at)));
 }
 
 void reportFortran(const SourceTree &tree, Diagnostics &diagnostics) {
@@ -108,16 +77,14 @@ void reportFortran(const SourceTree &tree, Diagnostics &diagnostics) {
 llvm::Expected<FileContents> convertBuildFiles(const SourceTree &tree, Diagnostics &diagnostics) {
   return catchFailures<llvm::Expected<FileContents>>([&] {
     FolderFactsMap folders = surveyFolders(tree);
-    FileContents contents;
-    bool hasConvertedMakefile = false;
+    FileContents contents = convertCMakeFiles(tree, folders, diagnostics);
     for (const auto &[path, makefile] : loadMakefiles(tree)) {
-      ConvertedMakefile converted = convertMakefile(makefile, folders, tree.root, diagnostics);
-      hasConvertedMakefile |= converted.usesWrappers;
-      if (converted.text != makefile.text)
-        contents[path] = std::move(converted.text);
+      std::string converted = convertMakefile(makefile, folders, tree.root, diagnostics);
+      if (converted != makefile.text)
+        contents[path] = std::move(converted);
       reportPathsOutside(makefile, tree, diagnostics);
     }
-    reportOtherBuilds(tree, hasConvertedMakefile, diagnostics);
+    reportOtherBuilds(tree, folders, diagnostics);
     reportFortran(tree, diagnostics);
     return contents;
   });

@@ -25,15 +25,23 @@ using FolderMap = llvm::function_ref<fs::path(const fs::path &)>;
 CompileCommands toCompileCommands(const Invocation &invocation, const SourceTree &tree,
                                   FolderMap mapFolder);
 
+struct DatabaseEntry {
+  fs::path file;
+  Invocation invocation;
+};
+std::vector<DatabaseEntry> readDatabaseEntries(const fs::path &file);
+
 /// Reads a `compile_commands.json`.
 CompileCommands readCompilationDatabase(const fs::path &file, const SourceTree &tree);
 
-/// Runs the tree's Makefiles in a scratch copy, with compilers that only record their arguments.
-CompileCommands recordMakeBuild(const SourceTree &tree, Diagnostics &diagnostics);
+/// Runs the tree's build in a scratch copy, with compilers that only record their arguments.
+CompileCommands recordBuild(const SourceTree &tree, const BuildSearch &search,
+                            Diagnostics &diagnostics);
 
-/// A command for each source file that `isWanted`, going by its ending and its includes.
+/// A command for each source file that `isWanted`, going by its ending and its includes. That is
+/// also told whether the file or a header of it uses MPI or CUDA.
 CompileCommands guessCompileCommands(const SourceTree &tree,
-                                     llvm::function_ref<bool(const std::string &)> isWanted);
+                                     llvm::function_ref<bool(const std::string &, bool)> isWanted);
 
 } // namespace hpcm
 

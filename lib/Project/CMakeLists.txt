@@ -1,9 +1,10 @@
 hpcm_add_library(hpcmProject
-  Files.cpp ScanTree.cpp SourceText.cpp ToolNames.cpp
-  CompilationDatabase.cpp CompileCommands.cpp GuessedCommands.cpp MakeRecording.cpp ParseFlags.cpp
-  ScratchCopy.cpp Subprocess.cpp
-  BuildFiles.cpp ConvertMakefile.cpp Makefile.cpp MakefileFamily.cpp VendorFlags.cpp
-  Manifest.cpp WriteTree.cpp
+  Files.cpp FolderFacts.cpp ScanTree.cpp SourceText.cpp Templates.cpp ToolNames.cpp
+  BuildRecording.cpp BuildTools.cpp CompilationDatabase.cpp CompileCommands.cpp GuessedCommands.cpp
+  ParseFlags.cpp ScratchCopy.cpp Subprocess.cpp
+  BuildFiles.cpp CMakeFile.cpp ConvertCMake.cpp ConvertMakefile.cpp Makefile.cpp MakefileFamily.cpp
+  VendorFlags.cpp
+  Manifest.cpp Patch.cpp WriteTree.cpp
   LINK hpcmReport)
 target_link_libraries(hpcmProject PRIVATE hpcmApi hpcm_command_line nlohmann_json::nlohmann_json)
 target_precompile_headers(hpcmProject PRIVATE <filesystem> <map> <set> <llvm/ADT/StringExtras.h>

@@ -42,7 +42,7 @@ bool isUtf8(llvm::StringRef text) {
 
 } // namespace
 
-CompileCommands readCompilationDatabase(const fs::path &file, const SourceTree &tree) {
+std::vector<DatabaseEntry> readDatabaseEntries(const fs::path &file) {
   std::string whole = readFile(file);
   llvm::StringRef text = whole;
   text.consume_front("\xEF\xBB\xBF");
@@ -51,7 +51,7 @@ CompileCommands readCompilationDatabase(const fs::path &file, const SourceTree &
     const auto &string = value.get_ref<const std::string &>();
     return isWidened ? narrow(string) : string;
   };
-  CompileCommands commands;
+  std::vector<DatabaseEntry> found;
   try {
     Json entries = Json::parse(isWidened ? widen(text) : text.str());
     if (!entries.is_array())
@@ -63,20 +63,30 @@ CompileCommands readCompilationDatabase(const fs::path &file, const SourceTree &
           invocation.arguments.push_back(stringOf(argument));
       else
         invocation.arguments = command_line::splitWords(stringOf(entry.at("command")));
-      // An entry is stale if its file is gone, and then its options files may be gone too.
       fs::path source = resolve(invocation.directory / stringOf(entry.at("file")));
-      if (std::error_code ignored; !fs::exists(source, ignored))
-        continue;
-      for (CompileCommand &command : toCompileCommands(invocation, tree, std::identity()))
-        if (command.file == source)
-          commands.push_back(std::move(command));
+      found.push_back({std::move(source), std::move(invocation)});
     }
   } catch (const Json::exception &error) {
     fail(file, "not a compilation database: " + llvm::StringRef(error.what()).split("] ").second);
   } catch (const command_line::UsageError &error) {
     fail(file, error.what());
   }
+  return found;
+}
+
+CompileCommands readCompilationDatabase(const fs::path &file, const SourceTree &tree) try {
+  CompileCommands commands;
+  for (const auto &[source, invocation] : readDatabaseEntries(file)) {
+    // An entry is stale if its file is gone, and then its options files may be gone too.
+    if (std::error_code ignored; !fs::exists(source, ignored))
+      continue;
+    for (CompileCommand &command : toCompileCommands(invocation, tree, std::identity()))
+      if (command.file == source)
+        commands.push_back(std::move(command));
+  }
   return commands;
+} catch (const command_line::UsageError &error) {
+  fail(file, error.what());
 }
 
 } // namespace hpcm

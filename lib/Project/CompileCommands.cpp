@@ -37,13 +37,23 @@ std::vector<std::string> withAbsoluteFolders(std::vector<std::string> flags) {
   return flags;
 }
 
-CompileCommands search(const SourceTree &tree, llvm::StringRef databaseFolder,
-                       Diagnostics &diagnostics) {
+/// hpcm_migrate() marks the commands of its targets, in a database that may hold others.
+void keepMarkedCommands(CompileCommands &commands) {
+  auto isMarked = [](const CompileCommand &command) {
+    return llvm::is_contained(command.flags, "-DHPCM_PRE_BUILD");
+  };
+  if (llvm::any_of(commands, isMarked))
+    std::erase_if(commands, std::not_fn(isMarked));
+}
+
+CompileCommands find(const SourceTree &tree, const BuildSearch &search, Diagnostics &diagnostics) {
+  llvm::StringRef databaseFolder = search.databaseFolder;
   fs::path database = resolve(databaseFolder.empty() ? tree.root : databaseFolder.str());
   if (!fs::is_regular_file(database))
     database /= databaseName;
   if (!databaseFolder.empty() || fs::exists(database)) {
     CompileCommands commands = readCompilationDatabase(database, tree);
+    keepMarkedCommands(commands);
     keepTreeFiles(commands, tree, nullptr);
     if (!commands.empty())
       return commands;
@@ -55,22 +65,20 @@ CompileCommands search(const SourceTree &tree, llvm::StringRef databaseFolder,
          "stale-database",
          "it compiles no file of this tree and is not used; make it anew, or delete it"});
   }
-  CompileCommands commands = recordMakeBuild(tree, diagnostics);
+  CompileCommands commands = recordBuild(tree, search, diagnostics);
   keepTreeFiles(commands, tree, &diagnostics);
   if (!commands.empty())
     return commands;
-  return guessCompileCommands(tree, [](const std::string &) { return true; });
+  return guessCompileCommands(tree, [](const std::string &, bool) { return true; });
 }
 
 } // namespace
 
-llvm::Expected<CompileCommands> findCompileCommands(const SourceTree &tree,
-                                                    llvm::StringRef databaseFolder,
-                                                    llvm::ArrayRef<std::string> extraFlags,
-                                                    Diagnostics &diagnostics) {
+llvm::Expected<CompileCommands>
+findCompileCommands(const SourceTree &tree, const BuildSearch &search, Diagnostics &diagnostics) {
   return catchFailures<llvm::Expected<CompileCommands>>([&] {
-    CompileCommands commands = search(tree, databaseFolder, diagnostics);
-    std::vector<std::string> flags = withAbsoluteFolders(extraFlags.vec());
+    CompileCommands commands = find(tree, search, diagnostics);
+    std::vector<std::string> flags = withAbsoluteFolders(search.extraFlags);
     for (CompileCommand &command : commands)
       for (const std::string &flag : flags)
         if (!flag.starts_with("-std=") ||

@@ -1,6 +1,7 @@
 #include "ConvertMakefile.h"
 
 #include "SourceText.h"
+#include "TextEdits.h"
 #include "VendorFlags.h"
 #include "hpcm/Api/Api.h"
 
@@ -13,34 +14,6 @@ namespace {
 using llvm::StringRef;
 using Kind = MakeLine::Kind;
 using Position = MakefileFamily::Position;
-
-/// Replacements of pieces of one text. Removals may overlap.
-class Edits {
-public:
-  explicit Edits(StringRef text) : text(text) {}
-
-  size_t offsetOf(StringRef piece) const { return piece.data() - text.data(); }
-  void replace(StringRef piece, StringRef replacement) {
-    edits.insert({offsetOf(piece), offsetOf(piece) + piece.size(), replacement.str()});
-  }
-
-  std::string apply() const {
-    std::string result;
-    size_t done = 0;
-    for (const auto &[begin, end, replacement] : edits) {
-      if (begin >= done)
-        result += text.slice(done, begin).str() + replacement;
-      done = std::max(done, end);
-    }
-    return result + text.substr(done).str();
-  }
-
-private:
-  StringRef text;
-  std::set<std::tuple<size_t, size_t, std::string>> edits;
-};
-
-StringRef between(const char *begin, const char *end) { return {begin, size_t(end - begin)}; }
 
 /// Visits the tools that a line runs, or puts in a variable in order to run them.
 void visitTools(const MakeLine &line, const MakefileFamily &family,
@@ -73,13 +46,11 @@ public:
         diagnostics(diagnostics), edits(makefile.text), usesApi(buildsApiCode()),
         nvccCompilesC(givesCToNvcc()) {}
 
-  ConvertedMakefile run() {
+  std::string run() {
     for (const MakeLine &line : makefile.lines) {
       visitTools(line, family, [&](StringRef word, Tool tool) {
         if (isConverted(tool))
           edits.replace(word, replacementOf(tool));
-        usesWrappers |= tool.role != Tool::Role::Launcher &&
-                        (isConverted(tool) || tool.origin == Tool::Origin::Ours);
       });
       if (line.kind == Kind::Assignment || line.kind == Kind::Recipe) {
         removeVendorFlags(line.value);
@@ -92,7 +63,7 @@ public:
       overrideDefault("CC", "hpcm-cc", Language::C);
       overrideDefault("CXX", "hpcm-c++", Language::Cxx);
     }
-    return {edits.apply(), usesWrappers};
+    return edits.apply();
   }
 
 private:
@@ -161,14 +132,9 @@ private:
   }
 
   bool buildsApiCode() const {
-    for (const Makefile *entry : makefile.entries) {
-      // A Makefile with no sources under it builds those of a folder further up.
-      fs::path folder = fs::path(entry->path).parent_path();
-      while (!folder.empty() && !folders.contains(folder))
-        folder = folder.parent_path();
-      if (folders.contains(folder) && folders.at(folder).usesApi)
+    for (const Makefile *entry : makefile.entries)
+      if (hpcm::buildsApiCode(folders, entry->path))
         return true;
-    }
     return llvm::any_of(family.lines(), [&](const MakeLine *line) {
       return (line->kind == Kind::Assignment || line->kind == Kind::Recipe) &&
              llvm::any_of(splitMakeWords(line->value), [&](StringRef word) {
@@ -321,7 +287,6 @@ private:
     }
     StringRef lineEnd = StringRef(makefile.text).contains("\r\n") ? "\r\n" : "\n";
     edits.replace(rest.take_front(0), (variable + " = " + wrapper + lineEnd).str());
-    usesWrappers = true;
   }
 
   const Makefile &makefile;
@@ -329,23 +294,22 @@ private:
   const FolderFactsMap &folders;
   StringRef root;
   Diagnostics &diagnostics;
-  Edits edits;
+  TextEdits edits;
   bool usesApi;
   bool nvccCompilesC;
-  bool usesWrappers = false;
 };
 
 } // namespace
 
-ConvertedMakefile convertMakefile(const Makefile &makefile, const FolderFactsMap &folders,
-                                  StringRef root, Diagnostics &diagnostics) {
+std::string convertMakefile(const Makefile &makefile, const FolderFactsMap &folders, StringRef root,
+                            Diagnostics &diagnostics) {
   return Converter(makefile, folders, root, diagnostics).run();
 }
 
 std::string renameTools(const Makefile &makefile,
                         llvm::function_ref<std::string(StringRef, Tool)> plainName) {
   MakefileFamily family(makefile);
-  Edits edits(makefile.text);
+  TextEdits edits(makefile.text);
   for (const MakeLine &line : makefile.lines)
     visitTools(line, family,
                [&](StringRef word, Tool tool) { edits.replace(word, plainName(word, tool)); });

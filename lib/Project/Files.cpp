@@ -91,6 +91,10 @@ fs::path linkTargetForCopy(const SourceTree &tree, const std::string &path) {
   return target.is_absolute() ? target : resolved;
 }
 
+std::string generatedFolderOf(const CompileCommand &command) {
+  return command.generatedHeaders ? command.generatedHeaders->path() : "";
+}
+
 TemporaryFolder::TemporaryFolder() {
   std::string name = fs::canonical(fs::temp_directory_path()) / "hpcm-XXXXXX";
   if (!mkdtemp(name.data()))

@@ -21,6 +21,7 @@ public:
   struct Node {
     std::vector<Edge> edges;
     bool hasKernels = false;
+    bool usesApi = false;
     bool isIncluded = false;
   };
 
@@ -32,6 +33,7 @@ public:
       std::string text = readFile(fs::path(tree.root) / path);
       Node &node = nodes[path];
       node.hasKernels = hasKernels(text);
+      node.usesApi = usesApi(path, text);
       for (const Include &include : findIncludes(text)) {
         if (std::optional<Edge> edge = follow(path, include)) {
           nodes[edge->file].isIncluded |= edge->file != path;
@@ -74,7 +76,7 @@ private:
 };
 
 CompileCommand guessCommand(const SourceTree &tree, const IncludeGraph &graph,
-                            const std::string &path) {
+                            const std::string &path, bool &usesApi) {
   fs::path file = fs::path(tree.root) / path;
   Language fallback = file.extension() == ".cuh" ? Language::Cuda : Language::Cxx;
   CompileCommand command{file, file.parent_path(), languageOfEnding(path).value_or(fallback), {}};
@@ -84,6 +86,7 @@ CompileCommand guessCommand(const SourceTree &tree, const IncludeGraph &graph,
   llvm::SetVector<StringRef> reached;
   reached.insert(path);
   for (size_t i = 0; i < reached.size(); ++i) {
+    usesApi |= graph.nodes.at(reached[i].str()).usesApi;
     for (const auto &[included, option, folder] : graph.nodes.at(reached[i].str()).edges) {
       reached.insert(included);
       if (!option.empty() && searched.emplace(option, folder).second)
@@ -96,14 +99,18 @@ CompileCommand guessCommand(const SourceTree &tree, const IncludeGraph &graph,
 } // namespace
 
 CompileCommands guessCompileCommands(const SourceTree &tree,
-                                     llvm::function_ref<bool(const std::string &)> isWanted) {
+                                     llvm::function_ref<bool(const std::string &, bool)> isWanted) {
   IncludeGraph graph(tree);
   bool onlyHeaders =
       llvm::none_of(graph.nodes, [](auto &node) { return languageOfEnding(node.first); });
   CompileCommands commands;
-  for (const auto &[path, node] : graph.nodes)
-    if (!node.isIncluded && (onlyHeaders || languageOfEnding(path)) && isWanted(path))
-      commands.push_back(guessCommand(tree, graph, path));
+  for (const auto &[path, node] : graph.nodes) {
+    if (node.isIncluded || !(onlyHeaders ? isHeader(path) : languageOfEnding(path).has_value()))
+      continue;
+    bool usesApi = false;
+    if (CompileCommand command = guessCommand(tree, graph, path, usesApi); isWanted(path, usesApi))
+      commands.push_back(std::move(command));
+  }
   return commands;
 }
 

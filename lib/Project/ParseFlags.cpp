@@ -15,6 +15,9 @@ namespace cl = command_line;
 
 /// Ours must be the only mpi.h and CUDA headers that the parser finds, but for the tree's own.
 bool holdsVendorHeaders(const fs::path &folder, const SourceTree &tree) {
+  // Our CMake package puts stand-ins there, in a build folder.
+  if (folder.native().ends_with("/hpcm/include"))
+    return true;
   if (pathWithin(tree.root, folder))
     return false;
   std::error_code ignored;

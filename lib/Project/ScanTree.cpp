@@ -2,6 +2,7 @@
 #include "Makefile.h"
 #include "Manifest.h"
 #include "SourceText.h"
+#include "Templates.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Regex.h"
@@ -62,6 +63,8 @@ bool isLeftOut(const fs::directory_entry &entry) {
 FileKind kindOf(StringRef path) {
   if (languageOfEnding(path) || isHeader(path))
     return FileKind::Source;
+  if (path.ends_with(".cmake") || fs::path(path.str()).filename() == "CMakeLists.txt")
+    return FileKind::CMake;
   return hasMakefileName(path) ? FileKind::Makefile : FileKind::Other;
 }
 
@@ -82,7 +85,10 @@ void scanFolder(SourceTree &tree, const fs::path &folder, const fs::path &output
       if (!onlyLeadsToOutput)
         tree.files.push_back({path});
     } else {
-      tree.files.push_back({path, kindOf(path)});
+      FileKind kind = kindOf(path);
+      if (kind != FileKind::Other && entry.file_size() > maxSourceBytes)
+        kind = FileKind::TooLarge;
+      tree.files.push_back({path, kind});
     }
   }
 }
@@ -110,6 +116,9 @@ std::vector<std::string> includedFiles(const SourceTree &tree, const std::string
 void scanSingleFile(SourceTree &tree, const std::string &name) {
   if (kindOf(name) != FileKind::Source)
     fail(fs::path(tree.root) / name, "not a folder, nor a C, C++ or CUDA file by its ending");
+  if (fs::file_size(fs::path(tree.root) / name) > maxSourceBytes)
+    fail(fs::path(tree.root) / name, "larger than " + llvm::Twine(maxSourceBytes >> 20) +
+                                         " MiB, which is the limit for a source");
   std::set<std::string> seen = {name};
   tree.files.push_back({name, FileKind::Source});
   for (size_t i = 0; i < tree.files.size(); ++i)
@@ -125,7 +134,8 @@ void markIncludedFiles(SourceTree &tree) {
   for (TreeFile &file : tree.files) {
     if (file.kind == FileKind::Source)
       pending.push_back(&file);
-    else if (fs::is_regular_file(fs::symlink_status(fs::path(tree.root) / file.path)))
+    else if (fs::path path = fs::path(tree.root) / file.path;
+             fs::is_regular_file(fs::symlink_status(path)) && fs::file_size(path) <= maxSourceBytes)
       othersByName.emplace(fs::path(file.path).filename(), &file);
   }
   while (!pending.empty() && !othersByName.empty()) {
@@ -162,6 +172,7 @@ llvm::Expected<SourceTree> scanTree(StringRef source, StringRef output) {
     if (fs::is_directory(status)) {
       tree.root = path;
       scanFolder(tree, "", output.empty() ? "" : resolve(output.str()));
+      markTemplates(tree);
       markIncludedFiles(tree);
     } else {
       tree.root = path.parent_path();

@@ -1,10 +1,9 @@
 #include "ScratchCopy.h"
 
+#include "ConvertCMake.h"
 #include "ConvertMakefile.h"
 #include "SourceText.h"
 #include "Subprocess.h"
-
-#include "command_line/command_line.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -38,11 +37,23 @@ output=${output:-$object}
 case $(realpath -m -- "$output") in "$HPCM_SCRATCH"/*) : >"$output" ;; esac
 )script";
 
+/// The first error on one line. CMake's has a heading, and its text indented below that.
+std::string firstErrorIn(StringRef messages) {
+  size_t start = messages.find("CMake Error");
+  if (start == StringRef::npos)
+    return messages.split('\n').first.take_front(200).str();
+  llvm::SmallVector<StringRef> words;
+  llvm::SplitString(
+      messages.substr(start).split("\nCall Stack").first.split("\n\n").first.take_front(400),
+      words);
+  return llvm::join(words, " ");
+}
+
 } // namespace
 
-ScratchCopy::ScratchCopy(const SourceTree &tree)
-    : tree(tree), scratch(std::make_shared<TemporaryFolder>()), mirror(scratch->path() / "tree"),
-      copy(mirror / fs::path(tree.root).relative_path()) {
+ScratchCopy::ScratchCopy(const SourceTree &tree, fs::path prefix)
+    : tree(tree), scratch(std::make_shared<TemporaryFolder>()), prefix(std::move(prefix)),
+      mirror(scratch->path() / "tree"), copy(mirror / fs::path(tree.root).relative_path()) {
   for (const char *folder : {"bin", "commands", "tmp"})
     fs::create_directory(scratch->path() / folder);
   for (const char *name :
@@ -59,6 +70,11 @@ ScratchCopy::ScratchCopy(const SourceTree &tree)
 void ScratchCopy::addCommand(const std::string &name, StringRef script) {
   if (fs::path file = scratch->path() / "bin" / name; !fs::exists(file))
     createFile(file, script, fs::perms::owner_all);
+}
+
+void ScratchCopy::replaceWithRecorder(const fs::path &script) {
+  if (resolve(script) == script && fs::remove(script))
+    createFile(script, recorderScript, fs::perms::owner_all);
 }
 
 std::string ScratchCopy::standIn(StringRef command, Tool tool) {
@@ -78,6 +94,10 @@ std::string ScratchCopy::redirect(StringRef text) const {
 
 void ScratchCopy::copyTree() {
   Makefiles makefiles = loadMakefiles(tree);
+  Diagnostics repeated;
+  FileContents lists;
+  if (llvm::any_of(tree.files, [](const TreeFile &file) { return file.kind == FileKind::CMake; }))
+    lists = convertCMakeFiles(tree, surveyFolders(tree), repeated);
   fs::create_directories(copy);
   for (const TreeFile &file : tree.files) {
     fs::path from = fs::path(tree.root) / file.path, to = copy / file.path;
@@ -91,6 +111,8 @@ void ScratchCopy::copyTree() {
       if (auto makefile = makefiles.find(file.path); makefile != makefiles.end())
         text =
             redirect(renameTools(makefile->second, std::bind_front(&ScratchCopy::standIn, this)));
+      else if (file.kind == FileKind::CMake)
+        text = redirect(lists.contains(file.path) ? lists[file.path] : readFile(from));
       else if (file.kind == FileKind::Source || fs::file_size(from) <= maxCopiedBytes)
         text = readFile(from);
       createFile(to, text, status.permissions() | fs::perms::owner_write);
@@ -99,20 +121,23 @@ void ScratchCopy::copyTree() {
   }
 }
 
-std::vector<std::string> ScratchCopy::environmentIn(const fs::path &folder) {
+std::vector<std::string> ScratchCopy::environmentIn(const fs::path &folder, Compilers compilers) {
   const char *searchPath = std::getenv("PATH");
   std::vector<std::string> environment = {
-      "PATH=" + (scratch->path() / "bin:").string() + (searchPath ? searchPath : "/usr/bin:/bin"),
+      "HPCM_DEVICE=cpu",
+      "PATH=" + ((compilers == Compilers::Recorders ? scratch->path() : prefix) / "bin:").string() +
+          (searchPath ? searchPath : "/usr/bin:/bin"),
       "PWD=" + folder.string(), "TMPDIR=" + (scratch->path() / "tmp").string(),
       "HPCM_SCRATCH=" + scratch->path().string()};
   for (char **variable = environ; *variable; ++variable) {
     auto [name, value] = StringRef(*variable).split('=');
     // The options of a make that runs us, such as -n or -j, are not meant for this one.
-    if (llvm::is_contained({"PATH", "PWD", "TMPDIR", "HPCM_SCRATCH", "MAKEFLAGS", "MFLAGS",
-                            "GNUMAKEFLAGS", "MAKELEVEL"},
+    if (llvm::is_contained({"HPCM_DEVICE", "PATH", "PWD", "TMPDIR", "HPCM_SCRATCH", "MAKEFLAGS",
+                            "MFLAGS", "GNUMAKEFLAGS", "MAKELEVEL"},
                            name))
       continue;
-    bool namesCompiler = name.ends_with("CC") || name.ends_with("CXX");
+    bool namesCompiler =
+        compilers == Compilers::Recorders && (name.ends_with("CC") || name.ends_with("CXX"));
     std::optional<Tool> tool = namesCompiler ? findTool(value) : std::nullopt;
     environment.push_back(name.str() + "=" + (tool ? standIn(value, *tool) : redirect(value)));
   }
@@ -135,11 +160,13 @@ std::vector<Invocation> ScratchCopy::takeInvocations() const {
   return invocations;
 }
 
-ScratchCopy::Run ScratchCopy::run(std::vector<std::string> arguments, const fs::path &folder) {
+ScratchCopy::Run ScratchCopy::run(std::vector<std::string> arguments, const fs::path &folder,
+                                  Compilers compilers) {
   fs::path errors = scratch->path() / "errors";
-  bool ended = runToEnd(
-      {std::move(arguments), environmentIn(folder), folder, errors, scratch->path(), timeLimit});
-  return {takeInvocations(), !ended, StringRef(readFile(errors, 200)).split('\n').first.str()};
+  Ending ending = runToEnd({std::move(arguments), environmentIn(folder, compilers), folder, errors,
+                            scratch->path(), timeLimit});
+  return {takeInvocations(), ending == Ending::Succeeded, ending == Ending::RanOutOfTime,
+          firstErrorIn(readFile(errors, 1 << 20))};
 }
 
 fs::path ScratchCopy::toOriginal(const fs::path &path) const {
@@ -180,19 +207,24 @@ void ScratchCopy::addGeneratedHeaders(CompileCommands &commands) {
   if (folders.empty())
     return;
   for (CompileCommand &command : commands) {
-    std::vector<std::string> added;
-    std::set<std::pair<std::string, fs::path>> searched;
-    auto search = [&](const std::string &option, const fs::path &folder) {
-      fs::path inCopy = resolve(mirror / folder.relative_path());
-      if (folders.contains(inCopy) && searched.emplace(option, inCopy).second)
-        added.insert(added.end(), {option, inCopy});
+    std::vector<std::string> flags;
+    auto search = [&](StringRef option, const fs::path &folder) {
+      if (fs::path inCopy = resolve(mirror / folder.relative_path()); folders.contains(inCopy))
+        flags.insert(flags.end(), {option.str(), inCopy});
     };
     search("-iquote", fs::path(command.file).parent_path());
+    // Each folder of the copy is searched right after the one that it stands for.
+    StringRef previous;
+    for (StringRef flag : command.flags) {
+      flags.push_back(flag.str());
+      if (llvm::is_contained({"-I", "-iquote", "-isystem"}, previous))
+        search(previous, flag.str());
+      else if (flag.size() > 2 && flag.starts_with("-I"))
+        search("-I", flag.substr(2).str());
+      previous = flag;
+    }
     search("-iquote", command.directory);
-    for (auto &[name, value] : command_line::parse(command.flags).preprocessorFlags)
-      if (name == "-I" || name == "-iquote" || name == "-isystem")
-        search(name, value);
-    llvm::append_range(command.flags, added);
+    command.flags = std::move(flags);
     command.generatedHeaders = scratch;
   }
   // A generated header must include the user's files, not our copies of them.

@@ -12,17 +12,23 @@ namespace hpcm {
 /// It lies under the tree's full path, so that a recipe that writes to ../bin stays inside.
 class ScratchCopy {
 public:
-  explicit ScratchCopy(const SourceTree &tree);
+  /// Our commands are under `prefix`.
+  ScratchCopy(const SourceTree &tree, fs::path prefix);
 
   const fs::path &root() const { return copy; }
 
   struct Run {
     std::vector<Invocation> invocations;
+    bool succeeded = false;
     bool ranOutOfTime = false;
     std::string firstError;
   };
+  /// A build's probes need compilers that work.
+  enum class Compilers { Recorders, Wrappers };
   /// Runs a build tool, given by its path, in `folder` of the copy.
-  Run run(std::vector<std::string> arguments, const fs::path &folder);
+  Run run(std::vector<std::string> arguments, const fs::path &folder, Compilers compilers);
+  /// For a compiler that the build knows by its path.
+  void replaceWithRecorder(const fs::path &script);
 
   /// The place that `path` of the copy stands for. Other paths stay.
   fs::path toOriginal(const fs::path &path) const;
@@ -39,14 +45,14 @@ private:
   /// Leads absolute paths of the tree into the copy.
   std::string redirect(llvm::StringRef text) const;
   void copyTree();
-  std::vector<std::string> environmentIn(const fs::path &folder);
+  std::vector<std::string> environmentIn(const fs::path &folder, Compilers compilers);
   std::vector<Invocation> takeInvocations() const;
   /// The folders of the copy that hold a generated header, and those above them.
   std::set<fs::path> findGeneratedHeaders() const;
 
   const SourceTree &tree;
   std::shared_ptr<TemporaryFolder> scratch;
-  fs::path mirror, copy;
+  fs::path prefix, mirror, copy;
 };
 
 } // namespace hpcm

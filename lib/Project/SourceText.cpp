@@ -60,6 +60,12 @@ bool usesApi(StringRef path, StringRef text) {
          llvm::any_of(findIncludes(text), [](const Include &i) { return isApiHeader(i.name); });
 }
 
+Diagnostic describeSourcePath(Place place) {
+  return {
+      std::move(place), Severity::Warning, "build-names-source",
+      "this absolute path leads to the original tree, not to the migrated one; make it relative"};
+}
+
 Place placeOf(StringRef path, StringRef text, size_t offset) {
   StringRef before = text.take_front(offset);
   size_t lineStart = before.rfind('\n') + 1;

@@ -24,6 +24,9 @@ bool hasKernels(llvm::StringRef text);
 /// Whether the file uses MPI or CUDA, or their replacements, in any `#if` branch.
 bool usesApi(llvm::StringRef path, llvm::StringRef text);
 
+/// For a build file that names the original tree by its absolute path.
+Diagnostic describeSourcePath(Place place);
+
 /// The place of `offset` in the file at `path`.
 Place placeOf(llvm::StringRef path, llvm::StringRef text, size_t offset);
 

@@ -43,7 +43,7 @@ void confineWrites(const char *folder) {
 
 } // namespace
 
-bool runToEnd(const Subprocess &subprocess) {
+Ending runToEnd(const Subprocess &subprocess) {
   std::vector<char *> arguments = pointersTo(subprocess.arguments);
   std::vector<char *> environment = pointersTo(subprocess.environment);
   pid_t child = fork();
@@ -72,7 +72,9 @@ bool runToEnd(const Subprocess &subprocess) {
   kill(-child, SIGKILL);
   kill(child, SIGKILL);
   waitpid(child, nullptr, 0);
-  return ended.si_pid != 0;
+  if (ended.si_pid == 0)
+    return Ending::RanOutOfTime;
+  return ended.si_code == CLD_EXITED && ended.si_status == 0 ? Ending::Succeeded : Ending::Failed;
 }
 
 } // namespace hpcm

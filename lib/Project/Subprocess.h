@@ -20,8 +20,10 @@ struct Subprocess {
   std::chrono::seconds timeLimit;
 };
 
-/// Runs it, and ends all that it started. Returns false if it ran out of time.
-bool runToEnd(const Subprocess &subprocess);
+enum class Ending { Succeeded, Failed, RanOutOfTime };
+
+/// Runs it, and ends all that it started.
+Ending runToEnd(const Subprocess &subprocess);
 
 } // namespace hpcm
 

@@ -13,14 +13,6 @@ const std::string standardFolders =
     "(/+(include|inc|lib|lib32|lib64|stubs|targets|release|intel64|latest|x86_64[^/]*|"
     "[^/]*-linux[^/]*|openmpi|mpich|gnu|gcc|intel|v?[0-9][^/]*))*/*$";
 
-bool isVendorLibrary(StringRef word) {
-  static const std::string names =
-      "(mpi|mpi_cxx|mpicxx|mpi\\+\\+|mpich|mpichcxx|pmpich|mpi_ibm|mpi_mt|mpi_gtl_cuda|open-rte|"
-      "open-pal|cuda|cudart|cudart_static|cudadevrt|nvToolsExt)";
-  static const Regex library("^-l" + names + "$|^[$/].*/lib" + names + "\\.(a|so[.0-9]*)$");
-  return library.match(word);
-}
-
 /// Such as `$(shell mpicc --showme:link)` and `` `pkg-config --libs mpich` ``.
 bool asksForVendorFlags(StringRef word) {
   static const Regex question(
@@ -66,6 +58,14 @@ bool namesVendorFolder(StringRef folder, const MakefileFamily &family, StringRef
 }
 
 } // namespace
+
+bool isVendorLibrary(StringRef word) {
+  static const std::string names =
+      "(mpi|mpi_cxx|mpicxx|mpi\\+\\+|mpich|mpichcxx|pmpich|mpi_ibm|mpi_mt|mpi_gtl_cuda|open-rte|"
+      "open-pal|cuda|cudart|cudart_static|cudadevrt|nvToolsExt)";
+  static const Regex library("^-l" + names + "$|^[$/].*/lib" + names + "\\.(a|so[.0-9]*)$");
+  return library.match(word);
+}
 
 bool isVendorFolder(StringRef path) {
   static const Regex installation(

@@ -21,6 +21,13 @@ bool Diagnostics::hasBlocker() const {
   return std::ranges::count(diagnostics, Severity::Blocker, &Diagnostic::severity) != 0;
 }
 
+bool Diagnostics::hasBlockerIn(llvm::StringRef file) const {
+  auto inFile = std::ranges::equal_range(diagnostics, file, std::less(), [](const Diagnostic &d) {
+    return llvm::StringRef(d.place.file);
+  });
+  return std::ranges::count(inFile, Severity::Blocker, &Diagnostic::severity) != 0;
+}
+
 void Diagnostics::print(llvm::raw_ostream &stream, llvm::StringRef root) const {
   for (const auto &[place, severity, id, message] : diagnostics) {
     llvm::SmallString<128> file(llvm::sys::path::is_absolute(place.file) ? "" : root);

@@ -23,7 +23,8 @@ public:
 
   llvm::Error run(ModuleOp module) {
     for (hpc::UnitOp unit : module.getOps<hpc::UnitOp>())
-      if (llvm::Error error = visitStatement(unit))
+      if (llvm::Error error =
+              unit->hasAttr(hpc::summaryAttribute) ? llvm::Error::success() : visitStatement(unit))
         return error;
     for (const Claim &change : changed)
       if (llvm::Error error = checkAgreement(change))

@@ -58,10 +58,7 @@ FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &dia
   auto failedAsMainFile = [&](hpc::FileOp reading) {
     return failed(reading) && reading.getParentOp().getFile() == reading.getPath();
   };
-  bool blocked = llvm::any_of(diagnostics.all(), [&](const Diagnostic &diagnostic) {
-    return diagnostic.severity == Severity::Blocker && diagnostic.place.file == file.report.path;
-  });
-  if (blocked || llvm::any_of(file.readings, failedAsMainFile))
+  if (diagnostics.hasBlockerIn(file.report.path) || llvm::any_of(file.readings, failedAsMainFile))
     return FileStatus::Incomplete;
   if (!changed)
     return FileStatus::Unchanged;
@@ -70,11 +67,18 @@ FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &dia
   return llvm::any_of(file.readings, failed) ? FileStatus::Incomplete : FileStatus::Renamed;
 }
 
+std::string withLineDirective(StringRef text, StringRef master) {
+  std::string result = text.consume_front("\xEF\xBB\xBF") ? "\xEF\xBB\xBF#line 1 \"" : "#line 1 \"";
+  llvm::raw_string_ostream(result).write_escaped(master) << "\"\n" << text;
+  return result;
+}
+
 } // namespace
 } // namespace rewrite
 
 llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileContents &contents,
-                                                Severity onCpu, Diagnostics &diagnostics) {
+                                                const RewriteOptions &options,
+                                                Diagnostics &diagnostics) {
   using namespace rewrite;
   Sources sources{{}, diagnostics, usesCxxBindings(contents)};
   for (const auto &[path, text] : contents)
@@ -103,13 +107,15 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
   for (auto &[path, file] : sources.files)
     convertInlinePtx(file);
   convertWideShifts(module, sources);
-  writeWarpSync(module, sources, onCpu);
+  writeWarpSync(module, sources, options.onCpu);
 
   RewrittenSources result;
   for (auto &[path, file] : sources.files) {
     std::string text = file.render();
     file.report.status = statusOf(file, text != file.text, diagnostics);
     result.files.push_back(file.report);
+    if (!options.masterCopy.empty() && (text != file.text || !file.readings.empty()))
+      text = withLineDirective(file.renderOnSameLines(), options.masterCopy + "/" + path);
     if (text != file.text)
       result.contents[path] = std::move(text);
   }

@@ -54,4 +54,22 @@ std::string SourceFile::render() const {
   return applyEdits(text, std::vector(edits.begin(), edits.end()));
 }
 
+std::string SourceFile::renderOnSameLines() const {
+  std::vector<Edit> fitted(edits.begin(), edits.end());
+  for (Edit &edit : fitted) {
+    size_t wanted = text.slice(edit.begin, edit.end).count('\n'),
+           found = StringRef(edit.text).count('\n');
+    // The lines that an edit adds hold neither a comment nor a directive.
+    for (size_t at = 0; found > wanted; --found) {
+      at = edit.text.find('\n', at);
+      size_t start = StringRef(edit.text).take_front(at).rtrim("\\\r").size();
+      edit.text.replace(start, at + 1 - start, " ");
+      at = start;
+    }
+    for (; found < wanted; ++found)
+      edit.text += "\\\n";
+  }
+  return applyEdits(text, fitted);
+}
+
 } // namespace hpcm::rewrite

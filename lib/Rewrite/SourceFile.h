@@ -37,6 +37,8 @@ public:
   /// A stretch with the edits within it applied.
   std::string render(unsigned begin, unsigned end) const;
   std::string render() const;
+  /// The same, but with the number of lines of each stretch as it was.
+  std::string renderOnSameLines() const;
 
   const llvm::StringRef text;
   const std::vector<Token> tokens;

@@ -94,6 +94,15 @@ std::string guessFragment(StringRef fragment) {
   return "";
 }
 
+/// In a template, `@NAME@`, `${NAME}` and `#cmakedefine NAME` are variables of the build.
+bool isPlaceholder(size_t token, const SourceFile &file) {
+  const Token &name = file.tokens[token];
+  StringRef before = file.text.take_front(name.begin);
+  return (before.ends_with("@") && file.text.substr(name.end()).starts_with("@")) ||
+         before.ends_with("${") ||
+         (name.directive == token - 2 && file.tokens[token - 1].text.starts_with("cmakedefine"));
+}
+
 void renameName(size_t token, SourceFile &file, Sources &sources) {
   ArrayRef<Token> tokens = file.tokens;
   StringRef text = tokens[token].text;
@@ -119,7 +128,7 @@ void renameName(size_t token, SourceFile &file, Sources &sources) {
       replacement = guessFragment(text);
   }
 
-  if (!replacement.empty()) {
+  if (!replacement.empty() && !isPlaceholder(token, file)) {
     file.replaceToken(token, replacement);
     ++file.report.renamedTokens;
   } else if (name && name->kind == api::Kind::Unsupported) {

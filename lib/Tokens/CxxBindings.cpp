@@ -18,6 +18,13 @@ bool definesMpiScope(ArrayRef<Token> tokens, size_t index) {
          is_contained({"{", ":", "="}, textAt(tokens, index + 1));
 }
 
+bool mayNameNamespace(StringRef text) {
+  while (!(text = text.split("MPI").second).empty())
+    if (!text.starts_with("_"))
+      return true;
+  return false;
+}
+
 } // namespace
 
 bool namesMpiNamespace(ArrayRef<Token> tokens, size_t index) {
@@ -39,8 +46,7 @@ bool namesMpiNamespace(ArrayRef<Token> tokens, size_t index) {
 bool usesCxxBindings(const std::map<std::string, std::string> &sources) {
   bool used = false;
   for (const auto &[path, text] : sources) {
-    std::vector<Token> tokens =
-        StringRef(text).contains("MPI") ? tokenize(text) : std::vector<Token>();
+    std::vector<Token> tokens = mayNameNamespace(text) ? tokenize(text) : std::vector<Token>();
     for (size_t index = 0; index < tokens.size(); ++index) {
       if (definesMpiScope(tokens, index))
         return false;

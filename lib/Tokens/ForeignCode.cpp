@@ -26,6 +26,9 @@ static StringRef foreignModelOfPragma(StringRef text) {
 
 std::map<StringRef, unsigned> findForeignCode(StringRef text) {
   std::map<StringRef, unsigned> uses;
+  if (none_of(std::array{"CL/", "acc", "target"},
+              [&](StringRef word) { return text.contains(word); }))
+    return uses;
   std::vector<Token> tokens = tokenize(text);
   for (size_t at = 0; at + 1 < tokens.size(); ++at) {
     StringRef rest = text.substr(tokens[at + 1].begin), model;

@@ -1,6 +1,7 @@
 #include "hpcm/Tokens/TextureReferences.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/Twine.h"
 
 using namespace llvm;
@@ -77,6 +78,12 @@ TextureReferences::TextureReferences(const std::map<std::string, std::string> &s
         if (tokens[at - 1].text == "typedef" && textAt(tokens, *end + 1) == ";")
           aliases.insert(tokens[*end].text);
   }
+}
+
+std::string TextureReferences::describe() const {
+  std::vector<StringRef> names(aliases.keys().begin(), aliases.keys().end());
+  llvm::sort(names);
+  return (isOwnTemplate ? "own " : "") + join(names, " ");
 }
 
 std::vector<Edit> TextureReferences::convert(ArrayRef<Token> tokens) const {

@@ -1,1 +1,1 @@
-hpcm_add_ir_library(hpcmTransforms ChooseCpuForms.cpp LINK hpcmAnalysis)
+hpcm_add_ir_library(hpcmTransforms ChooseCpuForms.cpp Summarize.cpp LINK hpcmAnalysis)

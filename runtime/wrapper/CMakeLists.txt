@@ -1,7 +1,7 @@
 add_library(hpcm_wrapper STATIC
   cpu_compile.cpp cuda_compile.cpp device_variables.cpp driver.cpp
   gpu_targets.cpp hip_compile.cpp host_compile.cpp
-  link.cpp preprocessed.cpp process.cpp sides.cpp toolchain.cpp user_tokens.cpp)
+  link.cpp preprocessed.cpp process.cpp sides.cpp toolchain.cpp unmigrated.cpp user_tokens.cpp)
 target_link_libraries(hpcm_wrapper PUBLIC hpcm_command_line)
 target_compile_definitions(hpcm_wrapper PRIVATE HPCM_VERSION_TEXT="${PROJECT_VERSION}")
 foreach(setting HPCM_NVCC HPCM_TOOLKIT_INCLUDE HPCM_TOOLKIT_LIB HPCM_HIPCC HPCM_HIP_INCLUDE
@@ -9,6 +9,9 @@ foreach(setting HPCM_NVCC HPCM_TOOLKIT_INCLUDE HPCM_TOOLKIT_LIB HPCM_HIPCC HPCM_
   get_property(value GLOBAL PROPERTY ${setting})
   set_property(SOURCE toolchain.cpp APPEND PROPERTY COMPILE_DEFINITIONS "${setting}=\"${value}\"")
 endforeach()
+
+hpcm_expand_api(old_names "${HPCM_PREFIX}/share/hpcm/old-names")
+install(DIRECTORY "${HPCM_PREFIX}/share/hpcm/old-names" DESTINATION share/hpcm)
 
 set(main "${PROJECT_SOURCE_DIR}/../tools/hpcm-cc/main.cpp")
 hpcm_add_tool(hpcm-cc "${main}")

@@ -2,6 +2,7 @@
 #include "wrapper/driver.h"
 
 #include "wrapper/steps.h"
+#include "wrapper/unmigrated.h"
 
 #include <algorithm>
 #include <iostream>
@@ -158,12 +159,18 @@ int runWrapper(Language language, Words arguments) try {
                                  "-link-info", "-dryrun"}));
   CommandLine line = command_line::parse(arguments);
   Toolchain toolchain = findToolchain(line.hostCompiler);
+  answerProbes(line, toolchain);
+  const std::optional<PreBuild> preBuild = PreBuild::fromEnvironment();
+  if (preBuild)
+    preBuild->redirect(line, toolchain);
   const Build build = {std::move(line), language, std::move(toolchain), runner};
   if (showsCompile || showsLink)
     std::cout << quoted(showsLink ? runtimeLibraries(build) : build.toolchain.includeFlags())
               << '\n';
   else
     runSteps(build);
+  if (preBuild && !runner.onlyShows())
+    preBuild->addMasterDependencies(build.line);
   return 0;
 } catch (const Stop &stop) {
   return stop.status;

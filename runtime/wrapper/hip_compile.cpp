@@ -43,11 +43,11 @@ Words translatedDeviceFlags(const Build &build) {
 Words openMpFallback() {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  for (const fs::path llvm : fs::directory_iterator("/usr/lib", ignored))
-    if (llvm.filename().string().starts_with("llvm-"))
-      for (const fs::path version : fs::directory_iterator(llvm / "lib/clang", ignored))
-        if (fs::exists(version / "include/omp.h", ignored))
-          return {"-idirafter", version / "include"};
+  for (const auto &llvm : fs::directory_iterator("/usr/lib", ignored))
+    if (llvm.path().filename().string().starts_with("llvm-"))
+      for (const auto &version : fs::directory_iterator(llvm.path() / "lib/clang", ignored))
+        if (fs::exists(version.path() / "include/omp.h", ignored))
+          return {"-idirafter", version.path() / "include"};
   return {};
 }
 

@@ -3,6 +3,7 @@
 #include "wrapper/user_tokens.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <utility>
 
@@ -164,11 +165,105 @@ std::vector<int> twinsOf(const std::vector<Declaration> &device,
   return twins;
 }
 
+// Which variables, constants and types the host's functions rely on. It goes by name alone, and so
+// may find too many.
+class HostNeeds {
+public:
+  HostNeeds() = default;
+  explicit HostNeeds(Tokens unit) {
+    add(unit, {});
+    for (bool grew = true; grew;)
+      grew = std::erase_if(spare, [&](const auto &entry) {
+        const Definition &definition = entry.second;
+        const bool isNeeded = std::ranges::any_of(
+            definition.names, [&](std::string_view name) { return named.contains(name); });
+        if (isNeeded)
+          mention(definition.text);
+        return isNeeded;
+      });
+  }
+
+  [[nodiscard]] bool includes(const Declaration &declaration) const {
+    return !spare.contains(declaration.whole.data());
+  }
+
+private:
+  struct Definition {
+    std::vector<std::string_view> names;
+    Tokens text;
+  };
+
+  static bool isName(std::string_view text) {
+    return (std::isalpha(text[0]) || text[0] == '_') &&
+           !isOneOf(text, {"enum", "public", "protected", "private"});
+  }
+
+  // The words that come before one of `marks`, outside brackets.
+  static std::vector<std::string_view> wordsBefore(Tokens tokens,
+                                                   std::initializer_list<std::string_view> marks) {
+    std::vector<std::string_view> words;
+    bool inValue = false;
+    for (std::size_t at = 1; at < tokens.size(); ++at) {
+      const std::string_view word = tokens[at].text, before = tokens[at - 1].text;
+      if (!inValue && isOneOf(word, marks) && isName(before))
+        words.push_back(before);
+      inValue = word == "=" || (inValue && word != ",");
+      if (word == "[" || (inValue && isOneOf(word, {"(", "{"})))
+        at = closingBracket(tokens, at);
+      else if (word == "<" && !inValue)
+        at = endOfTemplateHeader(tokens, at);
+    }
+    return words;
+  }
+
+  void mention(Tokens tokens) {
+    for (const Token &token : tokens)
+      named.insert(token.text);
+  }
+
+  // `owners` are the names of the class whose members these are.
+  void add(Tokens scope, const std::vector<std::string_view> &owners) {
+    for (const Declaration &declaration : declarationsIn(scope)) {
+      const Tokens whole = declaration.whole, head = declaration.head;
+      if (declaration.kind == Kind::scope) {
+        std::vector<std::string_view> names;
+        if (!holds(head, "namespace") && !holds(head, "extern")) {
+          // With `typedef struct {...} name;` the name follows the body.
+          if (whole.size() > head.size() + declaration.body.size() + 1)
+            names.push_back(whole[whole.size() - 2].text);
+          for (std::size_t at = head.size(); at-- > 0;) {
+            if (isOneOf(head[at].text, {"class", "struct", "union"}))
+              break;
+            if (isName(head[at].text))
+              names.push_back(head[at].text);
+          }
+          names.insert(names.end(), owners.begin(), owners.end());
+          spare[whole.data()] = {names, head};
+        }
+        add(declaration.body.subspan(1, declaration.body.size() - 2), names);
+      } else if (!declaration.functionName.empty()) {
+        if (declaration.isForHost())
+          mention(whole);
+      } else {
+        const bool isField = !owners.empty() && std::ranges::none_of(head, [](const Token &token) {
+          return isOneOf(token.text, {"static", "enum", "typedef", "using"});
+        });
+        spare[whole.data()] = {
+            isField ? owners : wordsBefore(whole, {"=", "[", ",", ";", "{", "}", ":"}), whole};
+      }
+    }
+  }
+
+  std::set<std::string_view> named;
+  std::map<const Token *, Definition> spare;
+};
+
 class Merger {
 public:
   Merger(const std::string &host, const std::string &device) : original(host), text(host) {
     const std::vector<Token> hostTokens = userTokens(host), deviceTokens = userTokens(device);
     const Token end = {original.substr(original.size()), "\"\"", 1};
+    hostNeeds = HostNeeds(hostTokens);
     mergeScope(hostTokens, deviceTokens, end);
   }
 
@@ -239,7 +334,7 @@ private:
                         device.body.subspan(1, device.body.size() - 2), host.body.back());
     if (areEqual(host.body, device.body))
       return;
-    if (!host.isForHost())
+    if (!host.isForHost() || !hostNeeds.includes(host))
       return replace(host.whole, device.whole);
     if (host.kind != Kind::function || device.kind != Kind::function)
       refuse(device.whole.front(), "this",
@@ -268,6 +363,7 @@ private:
   std::string text;
   std::map<std::size_t, std::string> insertions;
   std::set<std::string_view> deviceNames;
+  HostNeeds hostNeeds;
 };
 
 } // namespace

@@ -8,13 +8,14 @@ function(hpcm_add_end_to_end_test name script)
                        ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${HPCM_BIN_DIR}")
 endfunction()
 
-# Every folder with a Makefile is a case.
-file(GLOB makefiles CONFIGURE_DEPENDS cases/*/*/Makefile "${PROJECT_SOURCE_DIR}/examples/*/Makefile")
-foreach(makefile IN LISTS makefiles)
-  cmake_path(GET makefile PARENT_PATH folder)
+# Every folder with a Makefile or a CMakeLists.txt is a case.
+file(GLOB build_files CONFIGURE_DEPENDS cases/*/*/Makefile cases/*/*/CMakeLists.txt
+     "${PROJECT_SOURCE_DIR}/examples/*/Makefile")
+foreach(build_file IN LISTS build_files)
+  cmake_path(GET build_file PARENT_PATH folder)
   string(REGEX MATCH "[^/]+/[^/]+$" name "${folder}")
   hpcm_add_end_to_end_test(${name} run_case.py "${folder}")
-  file(GLOB kernels "${folder}/*.cu")
+  file(GLOB_RECURSE kernels "${folder}/*.cu")
   if(kernels)
     foreach(gpu cuda hip)
       hpcm_add_end_to_end_test(${name}/builds-for-${gpu} run_case.py "${folder}" --build-for ${gpu})
@@ -27,16 +28,21 @@ hpcm_add_end_to_end_test(trees/configs/overlap run_case.py
                          "${CMAKE_CURRENT_SOURCE_DIR}/cases/trees/configs" --make EXTRA=-DUSE_OVERLAP)
 
 foreach(mpi mpich openmpi)
-  foreach(name hybrid/gray-scott mpi/cxx-bindings mpi/cxx-features mpi/cxx-objects mpi/mpi1-legacy)
+  foreach(name hybrid/gray-scott mpi/cxx-bindings mpi/cxx-features mpi/cxx-objects mpi/mpi1-legacy
+               trees/cmake-generated)
     hpcm_add_end_to_end_test(${name}/on-${mpi} run_case.py
                              "${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}" --system-mpi ${mpi})
   endforeach()
 endforeach()
 
-hpcm_add_end_to_end_test(command  command_test.py)
+hpcm_add_end_to_end_test(command command_test.py)
+hpcm_add_end_to_end_test(re-run rerun_test.py)
+hpcm_add_end_to_end_test(pre-build pre_build_test.py)
+hpcm_add_end_to_end_test(other-builds other_builds_test.py)
+hpcm_add_end_to_end_test(installed installed.py "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
 hpcm_add_end_to_end_test(random-programs random_programs.py)
 hpcm_add_end_to_end_test(random-kernels random_kernels.py)
-hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}/runtime")
+hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}")
 set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 600)
 
 hpcm_add_end_to_end_test(random-lockstep random_lockstep.py)

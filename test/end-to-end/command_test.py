@@ -1,34 +1,19 @@
 """What hpc-migrate does with bad input and with unusual places for its source and output."""
 
 import json
+import os
 import shutil
-import tempfile
+import subprocess
 import unittest
 from pathlib import Path
 
-from commands import run, snapshot
-
-PROGRAM = """#include <mpi.h>
-int main(int argc, char **argv) {
-  MPI_Init(&argc, &argv);
-  return MPI_Finalize();
-}
-"""
+from commands import PROGRAM, ScratchTest, run, snapshot
 
 
-class CommandTest(unittest.TestCase):
+class CommandTest(ScratchTest):
     def setUp(self) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        super().setUp()
         self.put("src/main.c", PROGRAM)
-
-    def put(self, path: str, text: str) -> None:
-        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / path).write_text(text)
-
-    def migrate(self, *arguments: str, status: int) -> str:
-        return run("hpc-migrate", *arguments, status=status, folder=self.folder).stderr
 
     def refusal(self, *arguments: str) -> str:
         before = sorted(self.folder.rglob("*")), snapshot(self.folder)
@@ -67,6 +52,56 @@ class CommandTest(unittest.TestCase):
         self.put("src/bad.c", "#include <mpi.h>\nvoid f(void) { MPI_Barrier(MPI_COMM_WORLD) }\n")
         self.assertRegex(self.migrate("src", "-o", "out", status=1), r"bad\.c:2:\d+: warning: ")
         self.assert_only_incomplete("bad.c")
+
+    def test_file_that_crashes_the_parser(self) -> None:
+        self.put("src/bad.c", "#include <mpi.h>\n#pragma clang __debug crash\nMPI_Comm world;\n")
+        self.assertRegex(self.migrate("src", "-o", "out", status=1), r"bad\.c.*\[parser-crash]")
+        self.assert_only_incomplete("bad.c")
+
+    def test_file_that_is_too_large(self) -> None:
+        self.put("src/big.c", "int value;\n" * 3_100_000)
+        self.assertRegex(self.migrate("src", "-o", "out", status=1), r"big\.c.*\[file-too-large]")
+        self.assert_only_incomplete("big.c")
+        self.assertEqual((self.folder / "out/big.c").stat().st_size, 34_100_000)
+
+    def test_nesting(self) -> None:
+        self.put("src/deep.c", f"int value = {'(' * 1000}1{')' * 1000};\n")
+        self.migrate("src", "-o", "out", status=0)
+        self.put("src/deep.c", f"int value = {'(' * 100_000}1{')' * 100_000};\n")
+        self.assertRegex(self.migrate("src", "-o", "out", status=1), r"deep\.c.*nesting level")
+        self.put("src/deep.c", '#include "deep.c"\n')
+        self.put("src/Makefile", "app: ; mpicc main.c deep.c\n")
+        self.assertRegex(self.migrate("src", "-o", "out", status=1), r"deep\.c.*nested too deeply")
+
+    def test_names_never_reach_a_shell(self) -> None:
+        name = "a $(touch made) `touch made`; \"b' é"
+        self.put(f"{name}/{name}.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n")
+        self.migrate(name, "-o", f"out {name}", "--", f"-DNAME={name}", status=0)
+        run("hpcm-c++", f"out {name}/{name}.cu", "-o", "app", folder=self.folder)
+        run("./app", folder=self.folder)
+        self.assertEqual(list(self.folder.rglob("made")), [])
+
+    def test_patch_gives_the_migrated_tree(self) -> None:
+        for case in ("encodings", "cmake-generated", "macros"):
+            tree = self.folder / case
+            shutil.copytree(Path(__file__).parent / "cases/trees" / case, tree)
+            (tree / "last.h").write_text("#include <mpi.h>\nextern MPI_Comm world;")
+            before = snapshot(self.folder)
+            patch = subprocess.check_output(["hpc-migrate", tree, "--diff"])
+            self.assertEqual(snapshot(self.folder), before)
+            self.migrate(case, "-o", f"{case}.out", status=0)
+            (tree / ".gitattributes").unlink(missing_ok=True)
+            (self.folder / f"{case}.out/.gitattributes").unlink(missing_ok=True)
+            subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, cwd=tree, check=True)
+            self.assertEqual(snapshot(tree), snapshot(self.folder / f"{case}.out"))
+
+    def test_progress_on_a_terminal(self) -> None:
+        ours, theirs = os.openpty()
+        self.addCleanup(os.close, ours)
+        with os.fdopen(theirs) as terminal:
+            command = ["hpc-migrate", "src", "--diff", "-j2"]
+            subprocess.check_output(command, stderr=terminal, cwd=self.folder)
+            self.assertIn(b"\rParsed 0 of 1 files", os.read(ours, 1000))
 
     def test_unknown_mpi_function(self) -> None:
         self.put("src/odd.c", "#include <mpi.h>\nvoid f(void) { MPI_Teleport(MPI_COMM_WORLD); }\n")

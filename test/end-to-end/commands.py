@@ -2,9 +2,17 @@
 
 import os
 import subprocess
+import tempfile
+import unittest
 from pathlib import Path
 
 OUR_FILES = ("hpcm-report.json", ".hpcm-manifest")
+PROGRAM = """#include <mpi.h>
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  return MPI_Finalize();
+}
+"""
 
 
 def run(
@@ -46,3 +54,29 @@ def snapshot(folder: Path) -> dict[Path, bytes]:
         for path in folder.rglob("*")
         if path.is_file() and path.name not in OUR_FILES
     }
+
+
+class ScratchTest(unittest.TestCase):
+    """Gives each test a folder of its own."""
+
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name).resolve()
+
+    def put(self, path: str, text: str) -> None:
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_text(text)
+
+    def get(self, path: str) -> str:
+        return (self.folder / path).read_text()
+
+    def times(self, pattern: str) -> dict[str, int]:
+        return {path.name: path.stat().st_mtime_ns for path in self.folder.glob(pattern)}
+
+    def output_of(self, *command: str | Path, status: int = 0) -> str:
+        result = run(*command, status=status, folder=self.folder)
+        return result.stdout + result.stderr
+
+    def migrate(self, *arguments: str, status: int = 0) -> str:
+        return run("hpc-migrate", *arguments, status=status, folder=self.folder).stderr

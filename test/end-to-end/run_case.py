@@ -1,4 +1,4 @@
-"""Migrates one legacy program, builds it with its own Makefile, and checks what it prints.
+"""Migrates one legacy program, builds it with its own build system, and checks what it prints.
 
 On N ranks, `app` must print the case's `expected.N.txt`.
 """
@@ -32,6 +32,22 @@ def migrate(case: Path, output: Path) -> None:
     assert snapshot(output).keys() == before.keys(), "files were lost or added"
     summary = json.loads((output / "hpcm-report.json").read_text())["summary"]
     assert summary["complete"] and summary["calls"] > 0, summary
+
+
+def build(
+    output: Path, make: list[str], device: str = "cpu", settings: dict[str, str] | None = None
+) -> Path:
+    """Returns the folder that holds `app`."""
+    if (output / "Makefile").exists():
+        run("make", *make, folder=output, device=device, settings=settings)
+        return output
+    folder = output.parent / "build"
+    # The cache alone must carry the settings to the compiler.
+    cache = {"HPCM_DEVICE": device} | (settings or {})
+    options = [f"-D{name}={value}" for name, value in cache.items()]
+    run("cmake", "-S", output, "-B", folder, *options)
+    run("make", *make, folder=folder)
+    return folder
 
 
 def check_second_migration(output: Path, again: Path) -> None:
@@ -74,22 +90,26 @@ def main() -> int:
         output = Path(scratch, "out")
         migrate(case, output)
         if gpu := arguments.build_for:
-            run("make", *arguments.make, folder=output, device=gpu)
-            assert GPUS[gpu][1] in (output / "app").read_bytes(), "it holds no GPU code"
+            program = build(output, arguments.make, gpu) / "app"
+            assert GPUS[gpu][1] in program.read_bytes(), "it holds no GPU code"
             return 0
         if mpicc:
-            run("make", folder=output, settings={"HPCM_COMM": "mpi", "HPCM_MPICC": mpicc})
-            check_runs(case, output, SYSTEM_LAUNCHERS[arguments.system_mpi])
+            built = build(output, [], settings={"HPCM_COMM": "mpi", "HPCM_MPICC": mpicc})
+            check_runs(case, built, SYSTEM_LAUNCHERS[arguments.system_mpi])
             return 0
         check_second_migration(output, Path(scratch, "again"))
-        run("make", *arguments.make, folder=output)
+        built = build(output, arguments.make)
         communicates = any(b"mpi.h" in text for text in snapshot(case).values())
-        check_libraries(output / "app", communicates)
-        check_runs(case, output)
+        check_libraries(built / "app", communicates)
+        check_runs(case, built)
+        if (built / "CTestTestfile.cmake").exists():
+            run("ctest", "--no-tests=error", folder=built)
 
-        # A re-run keeps the program, and gives make nothing to do.
+        # A re-run keeps the program, and gives the build nothing to do.
+        linked = (built / "app").stat().st_mtime_ns
         run("hpc-migrate", case, "-o", output)
-        run("make", "--question", "app", *arguments.make, folder=output)
+        run("make", "app", *arguments.make, folder=built)
+        assert (built / "app").stat().st_mtime_ns == linked, "the program was built again"
     return 0
 
 

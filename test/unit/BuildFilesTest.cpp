@@ -130,18 +130,14 @@ TEST_F(BuildFiles, FollowsIncludesUnderAnyName) {
 
 TEST_F(BuildFiles, ReportsAnAbsolutePathToTheSource) {
   expectUnchanged("A = " + source.string() + "2\nB = -I" + source.string() + "/include\n");
-  EXPECT_EQ(reported(), Strings{"Makefile:2 makefile-names-source"});
+  EXPECT_EQ(reported(), Strings{"Makefile:2 build-names-source"});
 }
 
-TEST_F(BuildFiles, AnotherBuildBlocksOnlyWithoutAMakefile) {
-  put("CMakeLists.txt", "# find_package(MPI)\nproject(a C)\nfind_package(MPI REQUIRED)\n");
-  put("plain/CMakeLists.txt", "add_library(a a.c)\n");
-  convert("CC = mpicc\n");
-  EXPECT_EQ(reported(), Strings{"CMakeLists.txt:3 build-not-converted"});
-  fs::remove(source / "Makefile");
-  diagnostics = {};
-  convertAll();
-  EXPECT_EQ(reported(), Strings{"CMakeLists.txt:3 build-not-converted!"});
+TEST_F(BuildFiles, AdvisesOnOtherBuildSystems) {
+  put("configure.ac", "AC_INIT\n");
+  put("plain/meson.build", "project('a', 'c')\n");
+  EXPECT_EQ(convertAll(), FileContents{});
+  EXPECT_EQ(reported(), Strings{"configure.ac:0 build-not-converted"});
 }
 
 TEST_F(BuildFiles, ReportsFortranThatCallsMpi) {

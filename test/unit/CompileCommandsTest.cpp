@@ -1,5 +1,7 @@
 #include "TreeTest.h"
 
+#include <nlohmann/json.hpp>
+
 #include <linux/landlock.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,7 +13,7 @@ class CompileCommands : public TreeTest {
 protected:
   /// Each as `file language flags`, with `~` for the source folder.
   Strings find(const std::string &database = "", const Strings &extraFlags = {}) {
-    commands = valueOf(findCompileCommands(scan(), database, extraFlags, diagnostics));
+    commands = valueOf(findCompileCommands(scan(), {database, extraFlags}, diagnostics));
     Strings lines;
     for (const CompileCommand &command : commands) {
       std::string line = fs::path(command.file).lexically_relative(source);
@@ -26,7 +28,7 @@ protected:
   }
 
   std::string failure(const fs::path &database) {
-    return errorOf(findCompileCommands(scan(), database.native(), {}, diagnostics));
+    return errorOf(findCompileCommands(scan(), {database}, diagnostics));
   }
 
   std::vector<CompileCommand> commands;
@@ -49,6 +51,34 @@ TEST_F(CompileCommands, ReadsBothFormsOfADatabase) {
   EXPECT_EQ(find(folder / "build", {"-DX"}),
             (Strings{"a b.c c -DA=1,2 -DX", "a b.c c++ -DX", "caf\xE9.cpp c++ -DX",
                      "k.cpp cuda -I~/inc -fopenmp -std=c++14 -DX"}));
+}
+
+TEST_F(CompileCommands, ReadsTheLinesOfCraysWrappers) {
+  put("a.c");
+  put("b.C");
+  put("compile_commands.json", R"([
+    {"directory": ".", "file": "a.c", "command": "/opt/cray/pe/craype/2.7/bin/cc -hlist=a -DA -c a.c"},
+    {"directory": ".", "file": "b.C", "command": "CC -target-accel=nvidia80 -dynamic -DB -c b.C"}])");
+  EXPECT_EQ(find(), (Strings{"a.c c -DA", "b.C c++ -DB"}));
+}
+
+TEST_F(CompileCommands, AnyLineAndOptionsFileIsReadOrNamed) {
+  put("a.c");
+  Strings pieces = {" ",  " ",  " a.c ", "'",    "\"",         "\\",       "\r\n",    "-I",
+                    "-D", "-x", "cu",    "=",    ",",          "-std=",    "\xE9",    "@more",
+                    "-o", "-",  "-optf", "more", "-Xcompiler", "-include", "-isystem"};
+  for (int round = 0; round < 1000; ++round) {
+    put("more", randomText(pieces, 12));
+    std::string line = randomText({"nvcc ", "ccache ", "mpicc "}, 2) + randomText(pieces, 12);
+    nlohmann::json entry = {{"directory", "."}, {"file", "a.c"}, {"command", line}};
+    put("compile_commands.json",
+        "[" + entry.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "]");
+    auto found = findCompileCommands(scan(), {}, diagnostics);
+    if (found)
+      ASSERT_EQ(found->at(0).file, source / "a.c") << line;
+    else
+      ASSERT_THAT(errorOf(std::move(found)), HasSubstr("compile_commands.json")) << line;
+  }
 }
 
 TEST_F(CompileCommands, NamesABadDatabase) {

@@ -4,6 +4,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Threading.h"
 #include "llvm/Support/thread.h"
 
 using namespace llvm;
@@ -30,6 +31,19 @@ cl::opt<std::string>
 cl::list<std::string> backEnds("for", cl::CommaSeparated,
                                cl::desc("The back ends that must work (default: cpu,ucx)"),
                                cl::value_desc("cpu,cuda,hip,ucx,mpi"), cl::cat(category));
+
+cl::list<std::string>
+    buildOptions("build-option",
+                 cl::desc("Pass this to cmake, configure or make when finding the flags"),
+                 cl::value_desc("OPTION"), cl::cat(category));
+cl::opt<unsigned> jobs("j", cl::Prefix,
+                       cl::desc("How many files to parse at once (default: one for each core)"),
+                       cl::value_desc("N"), cl::cat(category));
+cl::opt<bool> diff("diff", cl::desc("Print a patch for git apply, and write nothing"),
+                   cl::cat(category));
+cl::opt<bool> preBuild("pre-build",
+                       cl::desc("SRC stays the master copy: errors and debuggers point there"),
+                       cl::cat(category));
 
 cl::opt<std::string> forms("forms", cl::desc("The best form to give a kernel"), cl::init("blocks"),
                            cl::value_desc("blocks|loops|fibers"), cl::cat(category),
@@ -59,8 +73,10 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
     return createStringError("no source was given; usage: hpc-migrate SRC -o OUT");
   if (!emit.empty() && emit != "mlir")
     return createStringError("--emit=" + emit + " is unknown; the only form is --emit=mlir");
-  if (emit.empty() == output.empty())
-    return createStringError("give either -o OUT or --emit=mlir");
+  if (!emit.empty() + !output.empty() + diff != 1)
+    return createStringError("give one of -o OUT, --diff and --emit=mlir");
+  if (preBuild && output.empty())
+    return createStringError("--pre-build needs -o OUT");
   if (lower)
     return hpcm::lowerForCpu({prefix, source, output, flags, forms, explain});
 
@@ -74,7 +90,11 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
     wanted.insert(wanted.begin(), "cpu");
   if (!is_contained(wanted, "ucx") && !is_contained(wanted, "mpi"))
     wanted.emplace_back("ucx");
-  return hpcm::migrate({prefix, source, output, database, fromModule, flags, wanted});
+  using enum hpcm::MigrateOptions::Result;
+  auto result = diff ? Patch : output.empty() ? Module : Tree;
+  return hpcm::migrate({prefix, source, result, output, database, fromModule, flags, buildOptions,
+                        wanted, jobs ? jobs : hardware_concurrency().compute_thread_count(),
+                        preBuild});
 }
 
 } // namespace

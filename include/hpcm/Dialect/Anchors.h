@@ -14,6 +14,10 @@ inline constexpr llvm::StringLiteral lacksLibraryAttribute = "hpc.lacks_library"
 /// On a preprocessed unit: the spans of the kernels that its host code casts to `void *`.
 inline constexpr llvm::StringLiteral castKernelsAttribute = "hpc.cast_kernels";
 
+/// On a unit: its host code is reduced to the ops that a migration prints, so no pass may change
+/// it.
+inline constexpr llvm::StringLiteral summaryAttribute = "hpc.summary";
+
 /// Null for an op that a pass, or a person, has added.
 TextLoc textOf(mlir::Operation *op);
 SpanAttr spanOf(mlir::Operation *op);

@@ -15,6 +15,7 @@ def HpcDialect : Dialect {
   let isExtensible = 1;
   let extraClassDeclaration = [{
     void registerApiOps();
+    void registerBytecode();
   }];
 }
 

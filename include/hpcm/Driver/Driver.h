@@ -16,13 +16,19 @@ struct MigrateOptions {
   /// The folder that holds our `bin`, `include` and `share`.
   std::string prefix;
   std::string source;
-  /// Empty to print the module instead.
+  enum class Result { Tree, Module, Patch } result = Result::Tree;
+  /// Only for a tree.
   std::string output;
   std::string databaseFolder;
   /// A printed module to rewrite from, in place of a parse.
   std::string moduleFile;
   std::vector<std::string> flags;
+  std::vector<std::string> buildOptions;
   std::vector<std::string> backEnds;
+  /// How many files are parsed at once.
+  unsigned jobs = 1;
+  /// The source stays the master copy.
+  bool isPreBuild = false;
 };
 
 llvm::Expected<Outcome> migrate(const MigrateOptions &options);

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 namespace hpcm {
 
@@ -15,10 +16,15 @@ class TemporaryFolder;
 
 enum class Language { C, Cxx, Cuda };
 
+inline constexpr size_t maxSourceBytes = 32 << 20;
+
 enum class FileKind {
-  /// C, C++ or CUDA, headers included.
+  /// C, C++ or CUDA, with headers and the templates that the build fills in.
   Source,
   Makefile,
+  CMake,
+  /// A source that is larger than `maxSourceBytes`, and is carried over as it is.
+  TooLarge,
   /// Carried over as it is: data, documents, symbolic links, folders.
   Other,
 };
@@ -37,6 +43,8 @@ struct SourceTree {
   std::vector<TreeFile> files;
   /// The products of an old build that were found, sorted. A build folder counts as one.
   std::vector<std::string> leftOut = {};
+  /// The names, without a folder, of the sources that the build makes from the tree's templates.
+  std::set<std::string> templated = {};
 
   /// The file at `path`, which is relative to the root, or null.
   const TreeFile *find(llvm::StringRef path) const;
@@ -57,17 +65,30 @@ struct CompileCommand {
   auto operator<=>(const CompileCommand &) const = default;
 };
 
+/// The temporary folder of the headers that the build generates for `command`; empty without any.
+std::string generatedFolderOf(const CompileCommand &command);
+
 /// New contents by path relative to the root.
 using FileContents = std::map<std::string, std::string>;
 
 /// Lists the folder or single file `source`. `output` is empty when nothing will be written.
 llvm::Expected<SourceTree> scanTree(llvm::StringRef source, llvm::StringRef output);
 
-/// Finds how the tree is compiled: from `compile_commands.json` in `databaseFolder` or in the root,
-/// else from its Makefiles, else by file ending. `extraFlags` follow the flags that were found.
+struct BuildSearch {
+  /// The folder of a `compile_commands.json`, if the user named one.
+  std::string databaseFolder = {};
+  /// These follow the flags that were found.
+  std::vector<std::string> extraFlags = {};
+  /// For cmake, configure or make.
+  std::vector<std::string> buildOptions = {};
+  /// The folder that holds our `bin`.
+  std::string prefix = {};
+};
+
+/// Finds how the tree is compiled: from `compile_commands.json`, else by running its build in a
+/// scratch copy, else by file ending.
 llvm::Expected<std::vector<CompileCommand>>
-findCompileCommands(const SourceTree &tree, llvm::StringRef databaseFolder,
-                    llvm::ArrayRef<std::string> extraFlags, Diagnostics &diagnostics);
+findCompileCommands(const SourceTree &tree, const BuildSearch &search, Diagnostics &diagnostics);
 
 /// Returns the build files that need a change, converted to use the compiler wrappers.
 llvm::Expected<FileContents> convertBuildFiles(const SourceTree &tree, Diagnostics &diagnostics);
@@ -78,6 +99,9 @@ llvm::Error checkOutputFolder(llvm::StringRef source, llvm::StringRef output);
 /// Makes `output` a copy of the tree in which `contents` replace or add files. On any failure it is
 /// left as it was.
 llvm::Error writeTree(const SourceTree &tree, const FileContents &contents, llvm::StringRef output);
+
+/// A patch for `git apply` that gives the tree's files these `contents`.
+llvm::Expected<std::string> renderPatch(const SourceTree &tree, const FileContents &contents);
 
 } // namespace hpcm
 

@@ -45,6 +45,7 @@ public:
   /// Ordered by place.
   llvm::ArrayRef<Diagnostic> all() const { return diagnostics; }
   bool hasBlocker() const;
+  bool hasBlockerIn(llvm::StringRef file) const;
 
   /// Prints `FILE:LINE:COL: warning: text [id]`, with relative files joined to `root`.
   void print(llvm::raw_ostream &stream, llvm::StringRef root) const;

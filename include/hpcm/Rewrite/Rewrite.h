@@ -14,11 +14,18 @@ struct RewrittenSources {
   std::vector<FileReport> files;
 };
 
+struct RewriteOptions {
+  /// The severity of code that is left wrong on cpu.
+  Severity onCpu = Severity::Blocker;
+  /// If set, a `#line` leads each file's lines to those of the file in this folder.
+  std::string masterCopy = {};
+};
+
 /// Migrates `sources`. Fails if the module was read from other text, or holds a change that no edit
-/// can express: a change is never dropped. `onCpu` is the severity of code that is left wrong on
-/// cpu.
+/// can express: a change is never dropped.
 llvm::Expected<RewrittenSources> rewriteSources(mlir::ModuleOp module, const FileContents &sources,
-                                                Severity onCpu, Diagnostics &diagnostics);
+                                                const RewriteOptions &options,
+                                                Diagnostics &diagnostics);
 
 /// The most general form that kernels may be given. Each is the fallback of the one before it.
 enum class CpuForms { Blocks, Loops, Fibers };

@@ -17,6 +17,9 @@ public:
   /// Renames the template, and makes each reference a static device variable, as nvcc did.
   std::vector<Edit> convert(llvm::ArrayRef<Token> tokens) const;
 
+  /// Differs if `convert` may.
+  std::string describe() const;
+
 private:
   bool isOwnTemplate = false;
   /// The tree's typedefs for its instances.

@@ -8,7 +8,13 @@ namespace hpcm {
 /// `--hpc-choose-cpu-forms`: gives each kernel the fastest CPU form that is proved right for it.
 std::unique_ptr<mlir::Pass> createChooseCpuFormsPass();
 
-inline void registerPasses() { mlir::registerPass(createChooseCpuFormsPass); }
+/// `--hpc-summarize`: drops all that a migration does not read, which is most of the host code.
+std::unique_ptr<mlir::Pass> createSummarizePass();
+
+inline void registerPasses() {
+  mlir::registerPass(createChooseCpuFormsPass);
+  mlir::registerPass(createSummarizePass);
+}
 
 } // namespace hpcm
 

@@ -28,7 +28,7 @@ int read(int word, unsigned source) {
   return theirs;
 }
 
-void order() { __syncthreads(); }
+[[maybe_unused]] void order() { __syncthreads(); }
 
 } // namespace
 } // namespace hpcm::wavefront

@@ -23,7 +23,7 @@ class Cpu(Workspace):
             f"#!{sys.executable}\n"
             "import sys\n"
             "print(*sys.argv[1:], file=open('lower.txt', 'w'))\n"
-            f"open(sys.argv[4], 'w').write(open(sys.argv[2]).read().replace({old!r}, {new!r}))\n"
+            f"open(sys.argv[5], 'w').write(open(sys.argv[2]).read().replace({old!r}, {new!r}))\n"
             f"sys.exit({status})\n",
         )
         (self.bin / "hpc-migrate").chmod(0o755)
@@ -57,7 +57,7 @@ class Cpu(Workspace):
         self.assertEqual(printed, "")
         self.assertEqual(self.start("./app"), "8 32 4\n")
         self.assertRegex(
-            self.read("lower.txt"), r"^lower .*\.ii -o .*\.ii -- .*-std=c\+\+17 -include value.h"
+            self.read("lower.txt"), r"^lower .*\.ii --forms=\w+ -o .*\.ii -- .*c\+\+17 -include value.h"
         )
         self.assertEqual(list((self.folder / "scratch").iterdir()), [])
 

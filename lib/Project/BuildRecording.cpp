@@ -1,0 +1,150 @@
+#include "BuildTools.h"
+#include "CMakeFile.h"
+#include "Makefile.h"
+#include "SourceText.h"
+
+#include "command_line/command_line.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace hpcm {
+namespace {
+
+CompileCommands commandsOf(const ScratchCopy::Run &run, const ScratchCopy &scratch,
+                           const SourceTree &tree, const fs::path &makefile,
+                           Diagnostics &diagnostics) {
+  CompileCommands commands;
+  for (const Invocation &invocation : run.invocations) {
+    CompileCommands found;
+    try {
+      found =
+          toCompileCommands(invocation, tree, std::bind_front(&ScratchCopy::toOriginal, &scratch));
+    } catch (const command_line::UsageError &error) {
+      diagnostics.add({{makefile},
+                       Severity::Warning,
+                       "build-not-understood",
+                       "a command of this build is left out: " + std::string(error.what()) +
+                           "; set the variables that the build needs, or pass -p"});
+    }
+    for (CompileCommand &command : found) {
+      fs::path original = scratch.originalOf(command.file);
+      std::error_code missing;
+      if (original.empty() && !tree.templated.contains(fs::path(command.file).filename()) &&
+          fs::exists(command.file, missing) && usesApi(command.file, readFile(command.file)))
+        diagnostics.add({{makefile},
+                         Severity::Blocker,
+                         "generated-source",
+                         "the build generates '" + fs::path(command.file).filename().string() +
+                             "', which uses MPI or CUDA; change what generates it by hand"});
+      command.file = original;
+      if (std::error_code ignored; !fs::exists(command.directory, ignored))
+        command.directory = original.parent_path();
+      if (std::error_code ignored; fs::is_regular_file(original, ignored))
+        commands.push_back(std::move(command));
+    }
+  }
+  return commands;
+}
+
+/// A build file to start from, and the tool that reads it.
+struct Entry {
+  fs::path file;
+  llvm::StringRef tool;
+  decltype(&runMake) run;
+};
+
+bool isProjectList(const SourceTree &tree, const TreeFile &file) {
+  if (file.kind != FileKind::CMake || fs::path(file.path).filename() != "CMakeLists.txt")
+    return false;
+  std::string text = readFile(fs::path(tree.root) / file.path);
+  return file.path == "CMakeLists.txt" ||
+         llvm::any_of(parseCMake(text), [](auto &command) { return command.is("project"); });
+}
+
+bool isAutoconfScript(const SourceTree &tree, const TreeFile &file) {
+  fs::path path = fs::path(tree.root) / file.path;
+  return path.filename() == "configure" && fs::is_regular_file(fs::symlink_status(path)) &&
+         llvm::StringRef(readFile(path, 4096)).contains("Autoconf");
+}
+
+/// Outer folders first. In one folder a Makefile is the quickest, unless the options are CMake's.
+/// Variants such as Makefile.gnu count only where there is nothing else.
+std::vector<Entry> findEntries(const SourceTree &tree, bool prefersCMake) {
+  std::vector<Entry> usual, variants;
+  for (const TreeFile &file : tree.files) {
+    std::error_code ignored;
+    if (isDefaultMakefile(file.path) &&
+        fs::is_regular_file(fs::path(tree.root) / file.path, ignored))
+      usual.push_back({file.path, "make", runMake});
+    else if (isProjectList(tree, file))
+      usual.push_back({file.path, "cmake", runCMake});
+    else if (isAutoconfScript(tree, file))
+      usual.push_back({file.path, "configure", runConfigure});
+    else if (file.kind == FileKind::Makefile &&
+             isDefaultMakefile(fs::path(file.path).stem().native()) &&
+             !file.path.ends_with(".in") && !file.path.ends_with(".am"))
+      variants.push_back({file.path, "make", runMake});
+  }
+  std::vector<Entry> &entries = usual.empty() ? variants : usual;
+  std::ranges::sort(entries, {}, [&](const Entry &entry) {
+    return std::tuple(std::ranges::distance(entry.file), entry.file.parent_path(),
+                      entry.tool != (prefersCMake ? "cmake" : "make"), entry.file);
+  });
+  return entries;
+}
+
+} // namespace
+
+CompileCommands recordBuild(const SourceTree &tree, const BuildSearch &search,
+                            Diagnostics &diagnostics) {
+  std::vector<Entry> entries = findEntries(tree, llvm::any_of(search.buildOptions, isCMakeOption));
+  if (entries.empty())
+    return {};
+  ScratchCopy scratch(tree, search.prefix);
+  CompileCommands commands;
+  std::vector<fs::path> built;
+  std::map<fs::path, std::pair<Entry, std::string>> failures;
+  for (const Entry &entry : entries) {
+    fs::path folder = entry.file.parent_path();
+    if (llvm::any_of(built, [&](const fs::path &outer) { return pathWithin(outer, folder); }))
+      continue;
+    ScratchCopy::Run run = entry.run(entry.file, scratch, tree, search.buildOptions);
+    CompileCommands found;
+    if (!run.ranOutOfTime)
+      found = commandsOf(run, scratch, tree, entry.file, diagnostics);
+    if (found.empty()) {
+      failures.try_emplace(folder, entry, run.ranOutOfTime ? "it ran out of time" : run.firstError);
+    } else {
+      built.push_back(folder);
+      failures.erase(folder);
+    }
+    llvm::append_range(commands, found);
+  }
+  scratch.addGeneratedHeaders(commands);
+
+  std::set<std::string> compiled;
+  for (const CompileCommand &command : commands)
+    compiled.insert(command.file);
+  for (const auto &[folder, failure] : failures) {
+    const auto &[entry, cause] = failure;
+    // A tree with choices to make often has variants for libraries that are not installed.
+    CompileCommands guessed = guessCompileCommands(tree, [&](const std::string &path,
+                                                             bool usesApi) {
+      return (usesApi || entry.tool == "make") && pathWithin(folder, path) &&
+             llvm::none_of(built, [&](const fs::path &other) { return pathWithin(other, path); }) &&
+             compiled.insert(fs::path(tree.root) / path).second;
+    });
+    if (!guessed.empty())
+      diagnostics.add({{entry.file},
+                       Severity::Warning,
+                       "flags-guessed",
+                       entry.tool.str() + " compiled nothing here" +
+                           (cause.empty() ? "" : " (" + cause + ")") +
+                           ", so the sources are parsed with guessed flags; give the build what it "
+                           "needs with --build-option, or pass -p or -- FLAGS"});
+    llvm::append_range(commands, guessed);
+  }
+  return commands;
+}
+
+} // namespace hpcm

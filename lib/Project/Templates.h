@@ -1,0 +1,13 @@
+#ifndef HPCM_LIB_PROJECT_TEMPLATES_H
+#define HPCM_LIB_PROJECT_TEMPLATES_H
+
+#include "Files.h"
+
+namespace hpcm {
+
+/// Makes a source of each file, such as `config.h.in`, that the build turns into a source.
+void markTemplates(SourceTree &tree);
+
+} // namespace hpcm
+
+#endif

@@ -1,0 +1,25 @@
+# hpcm::runtime, with the flags that the wrappers add for the chosen back ends.
+function(_hpcm_add_runtime)
+  foreach(step IN ITEMS compile link)
+    execute_process(COMMAND "${HPCM_C_COMPILER}" -showme:${step} OUTPUT_VARIABLE ${step}
+                    ERROR_VARIABLE problem RESULT_VARIABLE status OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT status EQUAL 0)
+      message(FATAL_ERROR "${problem}")
+    endif()
+  endforeach()
+  add_library(hpcm::runtime INTERFACE IMPORTED)
+  separate_arguments(compile UNIX_COMMAND "${compile}")
+  foreach(word IN LISTS compile)
+    if(word MATCHES "^-D(.*)")
+      target_compile_definitions(hpcm::runtime INTERFACE "${CMAKE_MATCH_1}")
+    elseif(NOT word MATCHES "^-")
+      target_include_directories(hpcm::runtime INTERFACE "${word}")
+    endif()
+  endforeach()
+  # As one item, so that CMake keeps its order.
+  set_property(TARGET hpcm::runtime PROPERTY INTERFACE_LINK_LIBRARIES "${link}")
+endfunction()
+
+if(NOT TARGET hpcm::runtime)
+  _hpcm_add_runtime()
+endif()

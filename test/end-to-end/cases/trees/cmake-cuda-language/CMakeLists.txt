@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.18)
+project(moments LANGUAGES CXX)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+  message(FATAL_ERROR "This program needs CUDA")
+endif()
+set(CMAKE_CUDA_ARCHITECTURES 60 70)
+enable_language(CUDA)
+set(CMAKE_CUDA_STANDARD 14)
+set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} --expt-relaxed-constexpr -Xcompiler=-Wall")
+
+find_package(CUDAToolkit 10.1 REQUIRED)
+find_package(MPI COMPONENTS CXX)
+
+add_subdirectory(kernels)
+add_executable(app main.cpp)
+target_link_libraries(app PRIVATE kernels CUDA::cudart)
+if(MPI_FOUND)
+  target_link_libraries(app PRIVATE MPI::MPI_CXX)
+  target_compile_definitions(app PRIVATE WITH_MPI SUM_TYPE=MPI_UNSIGNED)
+endif()
+
+enable_testing()
+add_test(NAME two-ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:app>)

@@ -1,0 +1,5 @@
+add_library(kernels STATIC sum.cu power.cpp)
+set_source_files_properties(power.cpp PROPERTIES LANGUAGE CUDA)
+set_target_properties(kernels PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo --use_fast_math>)
+target_compile_definitions(kernels PRIVATE EXPONENT=2)
