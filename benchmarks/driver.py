@@ -10,17 +10,22 @@ from pathlib import Path
 
 import kernel_measures
 import messaging_measures
+import migration_measures
 from harness import SOURCES, BenchmarkError, Workshop
 
 
-GROUPS = {"messaging": messaging_measures.MEASURES, "kernels": kernel_measures.MEASURES}
-MEASURES = {**messaging_measures.MEASURES, **kernel_measures.MEASURES}
+GROUPS = {
+    "messaging": messaging_measures.MEASURES,
+    "kernels": kernel_measures.MEASURES,
+    "migration": migration_measures.MEASURES,
+}
+MEASURES = {name: measure for group in GROUPS.values() for name, measure in group.items()}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "measures", nargs="*", metavar="MEASURE", help=f"messaging, kernels, or any of {', '.join(MEASURES)}; default all"
+        "measures", nargs="*", metavar="MEASURE", help=f"{', '.join(GROUPS)}, or any of {', '.join(MEASURES)}; default all"
     )
     parser.add_argument("--rounds", type=int, default=7, help="runs of each program (default 7)")
     parser.add_argument(

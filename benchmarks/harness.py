@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -34,11 +35,15 @@ class Contender:
     time_unit: float = 1.0
     # The most that our time over this one's should be, if it is not one of the peers.
     own_target: float | None = None
+    time_limit: int = SECONDS_FOR_A_RUN
+    # Called before each run, and not timed.
+    prepare: Callable[[], object] = lambda: None
     seconds: list[float] = field(default_factory=list)
 
     def run(self) -> None:
+        self.prepare()
         start = time.perf_counter()
-        output = execute(self.command, self.environment, SECONDS_FOR_A_RUN)
+        output = execute(self.command, self.environment, self.time_limit)
         if self.whole:
             self.seconds.append(time.perf_counter() - start)
             return
@@ -60,6 +65,7 @@ class Measure:
     contenders: list[Contender]
     # The most that our time over the best peer's should be.
     target: float
+    shows_memory: bool = False
 
     def run(self, rounds: int) -> None:
         """Contenders take turns, and turns at going first, so that a slow spell hits all alike."""
@@ -100,6 +106,9 @@ class Measure:
             ratio = ours.median() / other.median()
             verdict = f"{'within' if ratio <= target else 'OVER'} the target of {target:.3g}x"
             lines.append(f"  {ratio:.2f}x the time of {other.name}: {verdict}")
+        if self.shows_memory:
+            kibibytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+            lines.append(f"  no process so far has held more than {kibibytes >> 10} MiB")
         return "\n".join(lines)
 
 

@@ -38,6 +38,15 @@ Words compilerFrom(const char *variable, const std::string &otherwise) {
   return command;
 }
 
+// A script named as the host compiler may lead back here, and would then fork without end.
+void refuseEndlessNesting() {
+  constexpr std::size_t most = 8;
+  const std::string marks = setting("HPCM_WRAPPER_DEPTH") + ".";
+  if (marks.size() > most)
+    refuse("the host compiler runs this wrapper again: set HPCM_CC and HPCM_CXX to real compilers");
+  setenv("HPCM_WRAPPER_DEPTH", marks.c_str(), 1);
+}
+
 // Makefiles name the compiler of their home cluster, which may not be here.
 std::string cxxFromCcbin(const std::string &ccbin) {
   if (ccbin.empty() || isMpiWrapper(ccbin) || isOurWrapper(ccbin))
@@ -171,6 +180,7 @@ Words Toolchain::includeFlags() const {
 }
 
 Toolchain findToolchain(const std::string &hostCompiler) {
+  refuseEndlessNesting();
   Toolchain toolchain;
   toolchain.systemMpi = chooseComm();
   toolchain.prefix = fs::canonical("/proc/self/exe").parent_path().parent_path();

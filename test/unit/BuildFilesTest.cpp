@@ -135,6 +135,7 @@ TEST_F(BuildFiles, ReportsAnAbsolutePathToTheSource) {
 
 TEST_F(BuildFiles, AdvisesOnOtherBuildSystems) {
   put("configure.ac", "AC_INIT\n");
+  put("plain/a.c", "int a;\n");
   put("plain/meson.build", "project('a', 'c')\n");
   EXPECT_EQ(convertAll(), FileContents{});
   EXPECT_EQ(reported(), Strings{"configure.ac:0 build-not-converted"});

@@ -4,6 +4,8 @@ if(CMAKE_VERSION VERSION_LESS 3.21)
   set(hpcm_NOT_FOUND_MESSAGE "hpcm needs CMake 3.21 or later")
   return()
 endif()
+# In a project that asks for a very old CMake, find_package would let our policies out.
+cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 get_filename_component(_hpcm_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." REALPATH)
@@ -24,3 +26,4 @@ foreach(_hpcm_component IN LISTS hpcm_FIND_COMPONENTS)
 CUDA and CUDAToolkit")
   endif()
 endforeach()
+cmake_policy(POP)

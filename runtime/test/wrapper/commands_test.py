@@ -50,6 +50,10 @@ class Commands(Workspace):
             self.assertIn(message, self.start("hpcm-cc -c main.c", 1, **{name: value}))
         self.assertIn("cannot run 'no-cc'", self.start("hpcm-cc -c main.c", 127, HPCM_CC="no-cc"))
 
+    def test_a_compiler_that_leads_back_to_the_wrapper_is_refused(self) -> None:
+        self.write("shim", 'exec hpcm-cc "$@"\n')
+        self.assertIn("wrapper again", self.start("hpcm-cc -c main.c", 1, HPCM_CC="sh shim"))
+
     def test_bad_lines_are_named(self) -> None:
         for arguments, message in [
             ("kernel.cu -o", "missing value after '-o'"),
