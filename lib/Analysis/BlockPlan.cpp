@@ -63,7 +63,30 @@ bool hasBlockForm(StringRef name) {
                             name);
 }
 
+/// Whether some code of the program's own, which the library function calls, asks for its thread or
+/// waits.
+bool callsBackForThreads(hpc::FuncOp function, EffectAnalysis &effects) {
+  const WalkResult result = function.walk([&](hpc::CallOp call) {
+    hpc::FuncOp callee = effects.bodyOf(call);
+    if (!callee)
+      return WalkResult::advance();
+    const StringRef name = callee.getSourceName();
+    const Effects does = effects.of(call);
+    const bool isOurs = name.starts_with("cub::") || name.starts_with("hpcm::");
+    return WalkResult(failure(isOurs ? callsBackForThreads(callee, effects)
+                                     : does.needsIndices || does.synchronizes));
+  });
+  return result.wasInterrupted();
+}
+
 } // namespace
+
+StringRef libraryExchangeName(hpc::FuncOp function) {
+  const StringRef name = function.getSourceName();
+  if (!name.starts_with("cub::BlockReduce<") || hpc::markOf(function, 0))
+    return "";
+  return name.ends_with(">::Sum") || name.contains(">::Sum<") ? "Sum" : "Reduce";
+}
 
 DenseSet<unsigned> findLongLoops(hpc::UnitOp unit) {
   constexpr int64_t mostOps = 2000;
@@ -166,6 +189,9 @@ void BlockPlan::checkExchange(Operation *op) {
     Value whole = wholeObjectOf(argument);
     return whole && whole.getDefiningOp<hpc::TemporaryOp>();
   };
+  if (!libraryExchangeName(callee).empty() && hpc::spanOf(op) &&
+      !callsBackForThreads(callee, effects))
+    return;
   if (call.getImplicit() || !hpc::markOf(callee, 2) || !hpc::spanOf(op))
     refuse(op,
            "waits in '" + callee.getSourceName() + "', which is no plain function of the program");

@@ -36,7 +36,7 @@ hpc::OpaqueEffects effectsOf(const Expr *expression) {
   if (isLiteral(expression) ||
       isa<InitListExpr, CXXParenListInitExpr, ImplicitValueInitExpr, CXXScalarValueInitExpr,
           CXXNullPtrLiteralExpr, PredefinedExpr, LambdaExpr, OpaqueValueExpr, ImaginaryLiteral,
-          ArrayInitIndexExpr, CXXPseudoDestructorExpr, NoInitExpr>(expression))
+          ArrayInitIndexExpr, CXXPseudoDestructorExpr, NoInitExpr, SourceLocExpr>(expression))
     return hpc::OpaqueEffects::none;
   if (isa<AtomicExpr, VAArgExpr, StmtExpr, CompoundLiteralExpr, CXXStdInitializerListExpr,
           ArrayInitLoopExpr, UnaryOperator, ArraySubscriptExpr, BinaryConditionalOperator>(

@@ -6,6 +6,6 @@ hpcm_add_library(hpcmProject
   VendorFlags.cpp
   Manifest.cpp Patch.cpp WriteTree.cpp
   LINK hpcmReport)
-target_link_libraries(hpcmProject PRIVATE hpcmApi hpcm_command_line nlohmann_json::nlohmann_json)
+target_link_libraries(hpcmProject PRIVATE hpcmApi hpcmTokens hpcm_command_line nlohmann_json::nlohmann_json)
 target_precompile_headers(hpcmProject PRIVATE <filesystem> <map> <set> <llvm/ADT/StringExtras.h>
                           <llvm/Support/Error.h> <llvm/Support/Regex.h>)

@@ -1,5 +1,6 @@
 #include "BuildSearch.h"
 #include "SourceText.h"
+#include "hpcm/Tokens/ForeignCode.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -23,6 +24,7 @@ public:
     bool hasKernels = false;
     bool usesApi = false;
     bool isIncluded = false;
+    bool isHipOnly = false;
   };
 
   explicit IncludeGraph(const SourceTree &tree) : tree(tree) {
@@ -34,6 +36,7 @@ public:
       Node &node = nodes[path];
       node.hasKernels = hasKernels(text);
       node.usesApi = usesApi(path, text);
+      node.isHipOnly = findHipOnlyInclude(text).has_value();
       for (const Include &include : findIncludes(text)) {
         if (std::optional<Edge> edge = follow(path, include)) {
           nodes[edge->file].isIncluded |= edge->file != path;
@@ -75,8 +78,9 @@ private:
   std::multimap<std::string, std::string> byName;
 };
 
-CompileCommand guessCommand(const SourceTree &tree, const IncludeGraph &graph,
-                            const std::string &path, bool &usesApi) {
+/// None for a source that is written for hipcc.
+std::optional<CompileCommand> guessCommand(const SourceTree &tree, const IncludeGraph &graph,
+                                           const std::string &path, bool &usesApi) {
   fs::path file = fs::path(tree.root) / path;
   Language fallback = file.extension() == ".cuh" ? Language::Cuda : Language::Cxx;
   CompileCommand command{file, file.parent_path(), languageOfEnding(path).value_or(fallback), {}};
@@ -86,6 +90,8 @@ CompileCommand guessCommand(const SourceTree &tree, const IncludeGraph &graph,
   llvm::SetVector<StringRef> reached;
   reached.insert(path);
   for (size_t i = 0; i < reached.size(); ++i) {
+    if (graph.nodes.at(reached[i].str()).isHipOnly && file.extension() != ".cu")
+      return std::nullopt;
     usesApi |= graph.nodes.at(reached[i].str()).usesApi;
     for (const auto &[included, option, folder] : graph.nodes.at(reached[i].str()).edges) {
       reached.insert(included);
@@ -108,8 +114,8 @@ CompileCommands guessCompileCommands(const SourceTree &tree,
     if (node.isIncluded || !(onlyHeaders ? isHeader(path) : languageOfEnding(path).has_value()))
       continue;
     bool usesApi = false;
-    if (CompileCommand command = guessCommand(tree, graph, path, usesApi); isWanted(path, usesApi))
-      commands.push_back(std::move(command));
+    if (auto command = guessCommand(tree, graph, path, usesApi); command && isWanted(path, usesApi))
+      commands.push_back(std::move(*command));
   }
   return commands;
 }

@@ -60,7 +60,7 @@ ScratchCopy::ScratchCopy(const SourceTree &tree, fs::path prefix)
        {"cc", "gcc", "clang", "c++", "g++", "clang++", "mpicc", "mpicxx", "mpic++", "mpiCC", "nvcc",
         "hpcm-cc", "hpcm-c++", "gfortran", "mpif77", "mpif90", "mpifort"})
     addCommand(name, recorderScript);
-  for (const char *name : {"mpirun", "mpiexec", "hpcm-run", "srun", "sbatch"})
+  for (const char *name : {"mpirun", "mpiexec", "hpcm-run", "srun", "sbatch", "hipcc"})
     addCommand(name, "#!/bin/sh\n");
   for (const char *name : {"ccache", "sccache", "distcc"})
     addCommand(name, "#!/bin/sh\nexec \"$@\"\n");

@@ -175,7 +175,8 @@ private:
       loops.addContribution(statement, call);
       flush(lanes);
       out += formatv(" {0}.run(hpcm_blocks, hpcm_fast, {1});", text.exchangeName(call), lanes);
-      if (auto function = dyn_cast<hpc::CallOp>(call))
+      if (auto function = dyn_cast<hpc::CallOp>(call);
+          function && libraryExchangeName(plan.effects.bodyOf(function)).empty())
         form.callees.push_back(plan.effects.bodyOf(function));
     }
   }

@@ -85,7 +85,7 @@ public:
 private:
   static void forEachChevron(SourceFile &file,
                              llvm::function_ref<void(size_t, std::optional<size_t>)> visit) {
-    for (size_t open = 0; open < file.tokens.size(); ++open)
+    for (size_t open = 0; open < file.tokens.size() && !file.isHipOnly; ++open)
       if (!file.isSettled(open) && opensLaunch(file.tokens, open))
         visit(open, findLaunchClose(file.tokens, open));
   }

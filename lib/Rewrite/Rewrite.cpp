@@ -2,6 +2,7 @@
 
 #include "SourceFile.h"
 #include "hpcm/Tokens/CxxBindings.h"
+#include "hpcm/Tokens/ForeignCode.h"
 #include "hpcm/Tokens/TextureReferences.h"
 
 using namespace mlir;
@@ -86,6 +87,8 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
 
   if (llvm::Error error = attachModule(module, sources))
     return error;
+  for (auto &[path, file] : sources.files)
+    file.isHipOnly = file.readings.empty() && findHipOnlyInclude(file.text);
   if (llvm::Error error = printCallNames(module, sources))
     return error;
   if (sources.usesCxxBindings)
@@ -94,6 +97,10 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
   convertLaunches(module, sources);
   TextureReferences textures(contents);
   for (auto &[path, file] : sources.files) {
+    if (file.isHipOnly) {
+      renameTokens(file, sources);
+      continue;
+    }
     convertDynamicShared(file, diagnostics);
     for (const Edit &edit : textures.convert(file.tokens)) {
       file.edit(edit.begin, edit.end, edit.text);

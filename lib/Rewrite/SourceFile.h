@@ -44,6 +44,8 @@ public:
   const std::vector<Token> tokens;
   /// One for each unit that reads the file.
   std::vector<hpc::FileOp> readings;
+  /// It is for hipcc, so its launches stay. Its MPI is still renamed.
+  bool isHipOnly = false;
   FileReport report;
 
 private:

@@ -19,7 +19,10 @@ std::string withoutUnrollPragmas(std::string text) {
 StringRef plainNameOf(Operation *call, EffectAnalysis &effects) {
   if (const api::Name *function = hpc::apiFunctionOf(call))
     return function->legacy;
-  StringRef name = effects.bodyOf(cast<hpc::CallOp>(call)).getSourceName().split('<').first;
+  hpc::FuncOp callee = effects.bodyOf(cast<hpc::CallOp>(call));
+  if (StringRef member = libraryExchangeName(callee); !member.empty())
+    return member;
+  StringRef name = callee.getSourceName().split('<').first;
   return name.substr(name.rfind(':') + 1);
 }
 
@@ -148,7 +151,15 @@ unsigned StatementText::argumentsStart(Operation *call) const {
   // Brackets around the whole call are part of its span.
   size_t token = tokenAt(hpc::spanOf(call).getBegin());
   const StringRef name = plainNameOf(call, plan.effects);
-  while (tokens[token].text != name)
+  auto function = dyn_cast<hpc::CallOp>(call);
+  const bool isMember = function && !libraryExchangeName(plan.effects.bodyOf(function)).empty();
+  // The object's type may have the member's name, as in `Reduce(storage).Reduce(x, op)`.
+  const auto isCalledMember = [&] {
+    return llvm::is_contained({".", "->", "template"}, tokens[token - 1].text) &&
+           llvm::is_contained({"(", "<"}, tokens[token + 1].text);
+  };
+  while (token + 2 < tokens.size() &&
+         (tokens[token].text != name || (isMember && !isCalledMember())))
     ++token;
   return tokens[token].end();
 }

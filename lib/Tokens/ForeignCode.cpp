@@ -24,8 +24,27 @@ static StringRef foreignModelOfPragma(StringRef text) {
   return first == "omp" && second == "target" ? "OpenMP target" : "";
 }
 
+std::optional<unsigned> findHipOnlyInclude(StringRef text) {
+  if (!text.contains("hip/hip_"))
+    return std::nullopt;
+  std::optional<unsigned> found;
+  std::vector<Token> tokens = tokenize(text);
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    StringRef word = tokens[at].text;
+    if (word.ltrim("_\"").starts_with_insensitive("cuda") || word == "hpcmLaunch" ||
+        word == "__HPCMCC__")
+      return std::nullopt;
+    if (!found && word == "include" && at > 0 && tokens[at].directive == at - 1 &&
+        text.substr(tokens[at].end()).ltrim(" \t<\"").starts_with("hip/hip_"))
+      found = tokens[at - 1].begin;
+  }
+  return found;
+}
+
 std::map<StringRef, unsigned> findForeignCode(StringRef text) {
   std::map<StringRef, unsigned> uses;
+  if (std::optional<unsigned> include = findHipOnlyInclude(text))
+    uses["HIP"] = *include;
   if (none_of(std::array{"CL/", "acc", "target"},
               [&](StringRef word) { return text.contains(word); }))
     return uses;

@@ -44,12 +44,13 @@ class OtherBuildsTest(ScratchTest):
         self.assertEqual(self.output_of("hpcm-run", "-n", "2", "out/app"), "2 8\n2 8\n")
 
     def test_cmake_options_choose_what_is_parsed(self) -> None:
-        self.put("src/main.c", MAIN.replace('"config.h"', "CHOSEN"))
+        self.put("src/main.c", MAIN)
         self.put("src/config.h", "#define HAVE_MPI_IBARRIER\n#define HAVE_LIBCUDART\n")
+        # It asks for no version of CMake, which the package must not turn into an error.
         self.put(
             "src/CMakeLists.txt",
             'project(a C)\nif(NOT SIZE)\n  message(FATAL_ERROR "set SIZE")\nendif()\n'
-            'add_definitions(-DCHOSEN="config.h" -DSIZEOF_MPI_OFFSET=${SIZE})\n'
+            "add_definitions(-DSIZEOF_MPI_OFFSET=${SIZE})\n"
             "add_executable(app main.c)\n",
         )
         self.assertRegex(self.migrate("src", "-o", "out", status=1), r"set SIZE.*\[flags-guessed]")

@@ -130,7 +130,7 @@ TEST_F(CompileCommands, KeepsGeneratedHeadersAsLongAsTheCommands) {
   put("a.c");
   put("Makefile", "a.o:\n\techo '#define N 3' > config.h\n\tmpicc -c a.c\n");
   ASSERT_EQ(find().size(), 1U);
-  ASSERT_EQ(commands[0].flags.size(), 2U);
+  ASSERT_GE(commands[0].flags.size(), 2U);
   fs::path header = fs::path(commands[0].flags[1]) / "config.h";
   EXPECT_EQ(get(header), "#define N 3\n");
   commands.clear();

@@ -55,6 +55,9 @@ private:
   llvm::DenseSet<const Statement *> hoisted;
 };
 
+/// The name of a member function that waits and has a twin in the runtime's headers; else empty.
+llvm::StringRef libraryExchangeName(hpc::FuncOp function);
+
 /// The offsets of the `for` statements that, in some instantiation, have no small constant count.
 llvm::DenseSet<unsigned> findLongLoops(hpc::UnitOp unit);
 

@@ -18,24 +18,24 @@ enum BlockHistogramAlgorithm { BLOCK_HISTO_SORT, BLOCK_HISTO_ATOMIC };
 
 namespace detail {
 
-// What every block primitive has. Given no storage, all its users in a kernel share one.
+// Given no storage, all the users of a primitive in a kernel share one.
+template <class Storage>
+__device__ Storage &ownStorage() {
+  static __shared__ Storage storage;
+  return storage;
+}
+
 template <class Owner, class Contents>
 class BlockPrimitive {
 public:
   struct TempStorage : Uninitialized<Contents> {};
 
-  __device__ BlockPrimitive() : shared(ownStorage().Alias()) {}
+  __device__ BlockPrimitive() : shared(ownStorage<TempStorage>().Alias()) {}
   __device__ BlockPrimitive(TempStorage &storage) : shared(storage.Alias()) {}
 
 protected:
   Contents &shared;
   int rank = int(hpcm::portable::threadRank());
-
-private:
-  __device__ static TempStorage &ownStorage() {
-    static __shared__ TempStorage storage;
-    return storage;
-  }
 };
 
 template <class T, int Count>
@@ -79,34 +79,79 @@ __device__ T fold(const T (&items)[Count], Combine combine) {
   return total;
 }
 
+// The order is that of CUB's default: a tree in each warp, and then the warps in turn.
+template <class T, class Combine>
+__device__ T reduceInPlace(T *items, int count, Combine combine) {
+  for (int offset = 1; offset < 32; offset *= 2)
+    for (int item = 0; item + offset < count; item += 2 * offset)
+      items[item] = combine(items[item], items[item + offset]);
+  T total = items[0];
+  for (int item = 32; item < count; item += 32)
+    total = combine(total, items[item]);
+  return total;
+}
+
+#ifdef HPCM_DEVICE_CPU
+// A thread's part in a block's reduction, as hpcm/cpu/exchanges.h describes.
+template <class T, class Combine>
+struct ReductionPart {
+  struct Common {
+    T *items;
+    int count;
+    Combine combine;
+  };
+
+  template <class>
+  class Exchange {
+  public:
+    explicit Exchange(const hpcm::cpu::Blocks &blocks) : values(blocks), common(blocks) {}
+    HPCM_ALWAYS void put(int t, const ReductionPart &part) {
+      values.set(t, part.value);
+      common.set(t, part.common);
+    }
+    void run(const hpcm::cpu::Blocks &, bool, const hpcm::cpu::Lanes &lanes) {
+      int leader = -1;
+      for (const hpcm::cpu::Run &run : lanes) {
+        leader = leader < 0 ? run.first : leader;
+        for (int t = run.first; t < run.first + run.count; ++t)
+          common[leader].items[t] = values[t];
+      }
+      if (leader == 0)
+        values[0] = reduceInPlace(common[0].items, common[0].count, common[0].combine);
+    }
+    HPCM_ALWAYS T get(int t) { return values[t]; }
+
+  private:
+    hpcm::cpu::PerThread<T> values;
+    hpcm::cpu::PerThread<Common> common;
+  };
+
+  T value;
+  Common common;
+};
+#endif
+
 } // namespace detail
 
 template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1,
           int = 0>
-class BlockReduce
-    : public detail::BlockPrimitive<BlockReduce<T, X * Y * Z>, detail::Items<T, X * Y * Z>> {
+class BlockReduce {
   static constexpr int threads = X * Y * Z;
 
 public:
-  using BlockReduce::BlockPrimitive::BlockPrimitive;
+  struct TempStorage : Uninitialized<detail::Items<T, threads>> {};
 
-  // The result is thread 0's. The order is that of CUB's default: a tree in each warp, and then
-  // the warps in turn.
+  __device__ BlockReduce() : items(detail::ownStorage<TempStorage>().Alias().items) {}
+  __device__ BlockReduce(TempStorage &storage) : items(storage.Alias().items) {}
+
+  // The result is thread 0's.
   template <class Combine>
   __device__ T Reduce(T value, Combine combine, int valid = threads) {
-    T *items = this->shared.items;
-    items[this->rank] = value;
+    const unsigned rank = hpcm::portable::threadRank();
+    items[rank] = value;
     __syncthreads();
-    if (this->rank != 0)
-      return value;
-    const int count = valid < threads ? valid : threads;
-    for (int offset = 1; offset < 32; offset *= 2)
-      for (int item = 0; item + offset < count; item += 2 * offset)
-        items[item] = combine(items[item], items[item + offset]);
-    value = items[0];
-    for (int item = 32; item < count; item += 32)
-      value = combine(value, items[item]);
-    return value;
+    return rank != 0 ? value
+                     : detail::reduceInPlace(items, valid < threads ? valid : threads, combine);
   }
   template <int Count, class Combine>
   __device__ T Reduce(T (&values)[Count], Combine combine) {
@@ -117,6 +162,29 @@ public:
   __device__ T Sum(T (&values)[Count]) {
     return Reduce(values, cub::Sum());
   }
+
+#ifdef HPCM_DEVICE_CPU
+  // A kernel's block form calls these in place of the above.
+  template <class Combine>
+  HPCM_ALWAYS detail::ReductionPart<T, Combine> hpcm_block_Reduce(T value, Combine combine,
+                                                                  int valid = threads) {
+    return {value, {items, valid < threads ? valid : threads, combine}};
+  }
+  template <int Count, class Combine>
+  HPCM_ALWAYS auto hpcm_block_Reduce(T (&values)[Count], Combine combine) {
+    return hpcm_block_Reduce(detail::fold(values, combine), combine);
+  }
+  HPCM_ALWAYS auto hpcm_block_Sum(T value, int valid = threads) {
+    return hpcm_block_Reduce(value, cub::Sum(), valid);
+  }
+  template <int Count>
+  HPCM_ALWAYS auto hpcm_block_Sum(T (&values)[Count]) {
+    return hpcm_block_Reduce(values, cub::Sum());
+  }
+#endif
+
+private:
+  T *items;
 };
 
 // Each call takes a value or an array for its input and output. Its last argument may receive the
