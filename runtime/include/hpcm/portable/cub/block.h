@@ -107,17 +107,17 @@ struct ReductionPart {
     explicit Exchange(const hpcm::cpu::Blocks &blocks) : values(blocks), common(blocks) {}
     HPCM_ALWAYS void put(int t, const ReductionPart &part) {
       values.set(t, part.value);
-      common.set(t, part.common);
+      if (t == 0)
+        common.set(0, part.common);
     }
     void run(const hpcm::cpu::Blocks &, bool, const hpcm::cpu::Lanes &lanes) {
-      int leader = -1;
-      for (const hpcm::cpu::Run &run : lanes) {
-        leader = leader < 0 ? run.first : leader;
-        for (int t = run.first; t < run.first + run.count; ++t)
-          common[leader].items[t] = values[t];
-      }
-      if (leader == 0)
-        values[0] = reduceInPlace(common[0].items, common[0].count, common[0].combine);
+      if (lanes.empty() || lanes.begin()->first != 0)
+        return;
+      T *const items = common[0].items;
+      for (const hpcm::cpu::Run &run : lanes)
+        for (int t = run.first, end = t + run.count; t < end; ++t)
+          items[t] = values[t];
+      values[0] = reduceInPlace(items, common[0].count, common[0].combine);
     }
     HPCM_ALWAYS T get(int t) { return values[t]; }
 
