@@ -13,7 +13,6 @@ import messaging_measures
 import migration_measures
 from harness import SOURCES, BenchmarkError, Workshop
 
-
 GROUPS = {
     "messaging": messaging_measures.MEASURES,
     "kernels": kernel_measures.MEASURES,
@@ -25,7 +24,10 @@ MEASURES = {name: measure for group in GROUPS.values() for name, measure in grou
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "measures", nargs="*", metavar="MEASURE", help=f"{', '.join(GROUPS)}, or any of {', '.join(MEASURES)}; default all"
+        "measures",
+        nargs="*",
+        metavar="MEASURE",
+        help=f"{', '.join(GROUPS)}, or any of {', '.join(MEASURES)}; default all",
     )
     parser.add_argument("--rounds", type=int, default=7, help="runs of each program (default 7)")
     parser.add_argument(

@@ -54,6 +54,29 @@ bool isFor(const Statement &statement) {
          statement.body.back()->is(Kind::loop) && !hpc::spanOf(statement.body.back()->anchor);
 }
 
+/// A guess that ignores the order of statements, for code that declares its variables first and
+/// assigns them later: whether the value is one more in each next thread in x.
+bool seemsConsecutive(Value value, DenseSet<Value> &seen) {
+  value = withoutCasts(value);
+  if (auto index = value.getDefiningOp<hpc::ThreadIdOp>())
+    return index.getDimension() == hpc::Dimension::x;
+  if (auto sum = value.getDefiningOp<hpc::BinaryOp>())
+    return (sum.getSpelling() == "+" && seemsConsecutive(sum.getRight(), seen)) ||
+           (llvm::is_contained({"+", "-"}, sum.getSpelling()) &&
+            seemsConsecutive(sum.getLeft(), seen));
+  auto load = value.getDefiningOp<hpc::LoadOp>();
+  Value variable = load ? load.getObject() : Value();
+  if (!variable || !variable.getDefiningOp<hpc::VarOp>() || !seen.insert(variable).second)
+    return false;
+  if (Value initial = initialValueOf(variable); initial && seemsConsecutive(initial, seen))
+    return true;
+  return llvm::any_of(variable.getUsers(), [&](Operation *user) {
+    auto assign = dyn_cast<hpc::AssignOp>(user);
+    return assign && llvm::is_contained({"=", "+="}, assign.getSpelling()) &&
+           seemsConsecutive(assign.getValue(), seen);
+  });
+}
+
 /// The warp and barrier functions that hpcm/cpu/exchanges.h has for a whole block.
 bool hasBlockForm(StringRef name) {
   name.consume_back("_sync");
@@ -315,7 +338,7 @@ bool BlockPlan::isCoalescing(const Statement &loop) {
   loop.last()->walk([&](hpc::SubscriptOp element) {
     if (isLocalObject(element))
       return;
-    if (!values->linearPath(element.getIndex()).empty())
+    if (DenseSet<Value> seen; seemsConsecutive(element.getIndex(), seen))
       ++balance;
     else if (values->variesAlongX(element.getIndex()))
       --balance;

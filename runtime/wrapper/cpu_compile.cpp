@@ -43,8 +43,8 @@ Words codeFlags(const Build &build, bool isClang) {
               "-fno-tree-loop-distribute-patterns", "-fno-thread-jumps"};
   flags += build.line.hostFlags;
   // nvcc accepts these, and its host compiler never saw a kernel's body to warn about.
-  flags += {"-Wno-attributes", "-Wno-unknown-pragmas", "-Wno-narrowing", "-Wno-shadow",
-            "-Wno-unused-parameter"};
+  flags += {"-Wno-attributes", "-Wno-unknown-pragmas", "-Wno-narrowing",
+            "-Wno-register",   "-Wno-shadow",          "-Wno-unused-parameter"};
   if (isClang)
     flags += {"-Wno-pass-failed", "-Wno-register", "-Wno-gnu-line-marker",
               "-Wno-parentheses-equality", "-Wno-unused-command-line-argument"};

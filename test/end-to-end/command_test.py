@@ -92,7 +92,9 @@ class CommandTest(ScratchTest):
             self.migrate(case, "-o", f"{case}.out", status=0)
             (tree / ".gitattributes").unlink(missing_ok=True)
             (self.folder / f"{case}.out/.gitattributes").unlink(missing_ok=True)
-            subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, cwd=tree, check=True)
+            subprocess.run(
+                ["git", "apply", "--whitespace=nowarn"], input=patch, cwd=tree, check=True
+            )
             self.assertEqual(snapshot(tree), snapshot(self.folder / f"{case}.out"))
 
     def test_progress_on_a_terminal(self) -> None:

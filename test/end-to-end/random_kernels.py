@@ -192,7 +192,8 @@ class Writer:
             shuffle = self.pick("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor")
             vote = self.pick("__ballot", "__any", "__all")
             choices += [
-                f"{target} += {shuffle}_sync(~0u, {value}, {self.number()}, {self.pick('8', '32')});",
+                f"{target} += {shuffle}_sync(~0u, {value}, {self.number()}, "
+                f"{self.pick('8', '32')});",
                 f"{target} ^= {vote}_sync(~0u, {self.condition(scope)});",
                 f"gather({target});",
             ]
@@ -279,7 +280,9 @@ def compare(seeds: range, folder: Path) -> None:
     for settings in ({"HPCM_CPU_THREADS": "3"}, {"HPCM_CPU_VECTOR_BITS": "0"}):
         found = run(folder / "blocks", settings=settings).stdout.splitlines()
         for kernel, ours, theirs in zip(kernels, found, wanted, strict=True):
-            assert ours == theirs, f"{kernel}\nwith {settings} gives\n{ours}\nand on fibers\n{theirs}"
+            assert ours == theirs, (
+                f"{kernel}\nwith {settings} gives\n{ours}\nand on fibers\n{theirs}"
+            )
 
 
 def main() -> None:

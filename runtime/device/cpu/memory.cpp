@@ -4,6 +4,7 @@
 #include "device/shared/allocations.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
@@ -25,6 +26,13 @@ size_t totalMemory() {
   return bytes;
 }
 
+// Large blocks all start at one offset in a page. A kernel that goes through many arrays side by
+// side would then have them all on the same sets of the cache.
+size_t nextStagger(size_t bytes) {
+  static std::atomic<size_t> count;
+  return bytes < (64U << 10) ? 0 : count++ * 5 % 16 * alignment;
+}
+
 void preferHugePages(const char *start, size_t bytes) {
   if (bytes >= (4U << 20)) {
     const size_t first = roundUp(reinterpret_cast<std::uintptr_t>(start), pageBytes());
@@ -42,11 +50,12 @@ hpcmError_t malloc(void **pointer, size_t bytes) {
   *pointer = nullptr;
   if (bytes == 0)
     return hpcmSuccess;
-  void *whole = bytes <= totalMemory() ? std::calloc(1, bytes + 2 * alignment) : nullptr;
+  const size_t stagger = nextStagger(bytes);
+  void *whole = bytes <= totalMemory() ? std::calloc(1, bytes + stagger + 2 * alignment) : nullptr;
   if (!whole)
     return hpcmErrorMemoryAllocation;
   auto *start = reinterpret_cast<char *>(
-      roundUp(reinterpret_cast<std::uintptr_t>(whole) + sizeof whole, alignment));
+      roundUp(reinterpret_cast<std::uintptr_t>(whole) + sizeof whole, alignment) + stagger);
   reinterpret_cast<void **>(start)[-1] = whole;
   preferHugePages(start, bytes);
   *pointer = start;

@@ -57,7 +57,8 @@ class Cpu(Workspace):
         self.assertEqual(printed, "")
         self.assertEqual(self.start("./app"), "8 32 4\n")
         self.assertRegex(
-            self.read("lower.txt"), r"^lower .*\.ii --forms=\w+ -o .*\.ii -- .*c\+\+17 -include value.h"
+            self.read("lower.txt"),
+            r"^lower .*\.ii --forms=\w+ -o .*\.ii -- .*c\+\+17 -include value.h",
         )
         self.assertEqual(list((self.folder / "scratch").iterdir()), [])
 
