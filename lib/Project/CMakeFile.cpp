@@ -95,7 +95,7 @@ std::vector<CMakeCommand> parseCMake(StringRef text) {
     text = text.ltrim(" \t");
     if (command.name.empty() || !text.consume_front("(") || !takeArguments(text, command.arguments))
       continue;
-    command.whole = StringRef(command.name.data(), text.data() - command.name.data());
+    command.whole = StringRef(command.name.begin(), text.begin() - command.name.begin());
     commands.push_back(std::move(command));
   }
   return commands;

@@ -85,8 +85,8 @@ public:
 private:
   bool isOutermost() const {
     fs::path folder = fs::path(path.str()).parent_path();
-    while (!folder.empty())
-      if (tree.find(((folder = folder.parent_path()) / "CMakeLists.txt").native()))
+    for (; !folder.empty(); folder = folder.parent_path())
+      if (tree.find((folder.parent_path() / "CMakeLists.txt").native()))
         return false;
     return isList();
   }

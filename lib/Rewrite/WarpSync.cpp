@@ -87,7 +87,7 @@ public:
       if (!statement || !conditionOf(*statement) || !isSideEffectFree(branch->getOperand(0)))
         return "it is not known which lanes enter the branch";
     }
-    for (auto [place, function] : kernel.partialFunctions)
+    for (const auto &[place, function] : kernel.partialFunctions)
       if (!bodyOf(function))
         return "only some lanes of a warp may call the function";
     partialFunctions.insert(kernel.partialFunctions.begin(), kernel.partialFunctions.end());
@@ -104,7 +104,7 @@ public:
   }
 
   void write() {
-    for (auto [place, function] : partialFunctions)
+    for (const auto &[place, function] : partialFunctions)
       writeEntry(place, function);
     for (const auto &[place, site] : sites)
       if (std::optional<Statement> statement = statementOf(site.statement))

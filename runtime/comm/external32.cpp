@@ -33,7 +33,7 @@ void convert(std::byte *native, std::byte *portable, Direction direction) {
     return;
   }
   std::memcpy(&value, native, sizeof value);
-  standard = static_cast<Portable>(value);
+  standard = static_cast<Portable>(value); // NOLINT(bugprone-signed-char-misuse)
   if (std::is_integral_v<Native> && static_cast<Native>(standard) != value)
     fail(HPCM_ERR_CONVERSION, "a value does not fit the %zu bytes that external32 gives its type",
          sizeof standard);

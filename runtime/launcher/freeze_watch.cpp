@@ -15,10 +15,14 @@ std::optional<int> FreezeWatch::pass(Seconds elapsed) {
     return std::nullopt;
   // A longer gap means that the launcher itself was stopped, and could hear nothing.
   elapsed = std::min<Seconds>(elapsed, 2 * interval);
-  for (int rank = 0; rank < std::ssize(members); ++rank)
-    if (Member &each = members[rank];
-        (each.beating || each.stopped) && (each.silence += elapsed) >= timeout)
+  for (int rank = 0; rank < std::ssize(members); ++rank) {
+    Member &each = members[rank];
+    if (!each.beating && !each.stopped)
+      continue;
+    each.silence += elapsed;
+    if (each.silence >= timeout)
       return rank;
+  }
   return std::nullopt;
 }
 

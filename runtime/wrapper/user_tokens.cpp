@@ -60,7 +60,9 @@ private:
     std::string path;
     for (std::size_t place = 1; place + 1 < name.size(); ++place) {
       unsigned byte = 0;
-      if (name[place] == '\\' && std::isdigit(static_cast<unsigned char>(name[++place]))) {
+      const bool isEscaped = name[place] == '\\';
+      place += isEscaped ? 1 : 0;
+      if (isEscaped && std::isdigit(static_cast<unsigned char>(name[place]))) {
         std::from_chars(&name[place], &name[std::min(place + 3, name.size() - 1)], byte, 8);
         path += char(byte);
         place += 2;

@@ -27,6 +27,7 @@ int makeIndexed(const char *function, int combiner, int count, std::optional<con
     const std::ptrdiff_t unit = std::is_same_v<Displacement, int> ? type.extent() : 1;
     for (int block = 0; block < count; ++block)
       builder.append(type, checkedCount(lengths ? sizes[block] : length), places[block] * unit);
+    // NOLINTNEXTLINE(bugprone-branch-clone): only one arm is instantiated.
     if constexpr (std::is_same_v<Displacement, int>)
       return recipeOf(combiner, oldtype, {{count}, sizes, places});
     else

@@ -212,10 +212,10 @@ TEST(Container, WorksBesideAnUnroutableInterface) {
                               "ip route add default via 192.0.2.254 && ";
   if (Shell(inPrivateNetwork(deadEnd + "true")).finish() != 0)
     GTEST_SKIP() << "network namespaces are not permitted";
-  for (const std::string transport : {"auto", "tcp"})
-    expectRun(inPrivateNetwork(deadEnd + job(3, "exchange 100000 5",
-                                             "UCX_NET_DEVICES=eth0 HPCM_TRANSPORT=" + transport)),
-              0, "done\n");
+  for (const std::string transport : {"auto", "tcp"}) {
+    const std::string settings = "UCX_NET_DEVICES=eth0 HPCM_TRANSPORT=" + transport;
+    expectRun(inPrivateNetwork(deadEnd + job(3, "exchange 100000 5", settings)), 0, "done\n");
+  }
 }
 
 TEST(Container, SurvivesGarbageOnItsOwnPorts) {

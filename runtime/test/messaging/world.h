@@ -28,6 +28,7 @@ inline Ints sequence(int count, int first = 0) {
 template <class Result = int, class Function, class... Arguments>
 Result ask(Function function, Arguments... arguments) {
   Result result{};
+  // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): MPI has such parameters.
   EXPECT_EQ(function(arguments..., &result), HPCM_SUCCESS);
   return result;
 }

@@ -22,6 +22,7 @@ public:
   Lanes(const Lanes &other) { *this = other; }
   // Those of `all` that are not among `some`, which is a part of it.
   HPCM_EXPORT Lanes(const Lanes &all, const Lanes &some);
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): moving the runs onto themselves is safe.
   Lanes &operator=(const Lanes &other) {
     size = other.size;
     if (size == 1)

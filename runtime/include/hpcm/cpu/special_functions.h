@@ -52,9 +52,11 @@ inline double inverseErf(double y) {
 inline double besselI(int order, double x) {
   const double size = fabs(x);
   double sum = 1, term = 1;
-  for (int k = 1; fabs(term) > 1e-17 * sum; ++k, sum += term)
+  for (int k = 1; fabs(term) > 1e-17 * sum; ++k) {
     term *= size < 25 ? x * x / (4.0 * k * (k + order))
                       : ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * k * size);
+    sum += term;
+  }
   if (size < 25)
     return order ? sum * x / 2 : sum;
   const double half = exp(size / 2);
