@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import device_measures
 import kernel_measures
 import messaging_measures
 import migration_measures
@@ -16,6 +17,7 @@ from harness import SOURCES, BenchmarkError, Workshop
 GROUPS = {
     "messaging": messaging_measures.MEASURES,
     "kernels": kernel_measures.MEASURES,
+    "device-buffers": device_measures.MEASURES,
     "migration": migration_measures.MEASURES,
 }
 MEASURES = {name: measure for group in GROUPS.values() for name, measure in group.items()}

@@ -63,14 +63,16 @@ class Measure:
     from_seconds: Callable[[float], float]
     # Ours comes first.
     contenders: list[Contender]
-    # The most that our time over the best peer's should be.
-    target: float
+    # The most that our time over the best peer's should be; None if they are not compared.
+    target: float | None
     shows_memory: bool = False
+    # For a measure whose every run takes minutes.
+    most_rounds: int | None = None
 
     def run(self, rounds: int) -> None:
         """Contenders take turns, and turns at going first, so that a slow spell hits all alike."""
         running = list(self.contenders)
-        for start in range(rounds):
+        for start in range(min(rounds, self.most_rounds or rounds)):
             first = start % len(running)
             for contender in running[first:] + running[:first]:
                 try:
@@ -98,7 +100,7 @@ class Measure:
             )
         ours, *others = self.contenders
         peers = [each for each in others if each.own_target is None]
-        bars = [(min(peers, key=Contender.median), self.target)] if peers else []
+        bars = [(min(peers, key=Contender.median), self.target)] if peers and self.target else []
         bars += [(each, each.own_target) for each in others if each.own_target is not None]
         if not peers:
             lines.append("  no peer is installed")

@@ -72,7 +72,7 @@ def growth(workshop: Workshop) -> Measure:
         for count in (GROWTH * FILES, FILES)
     ]
     title = f"{GROWTH} times the tree"
-    return Measure(title, "seconds", float, contenders, GROWTH, shows_memory=True)
+    return Measure(title, "seconds", float, contenders, GROWTH, shows_memory=True, most_rounds=1)
 
 
 MEASURES: dict[str, Callable[[Workshop], Measure]] = {

@@ -41,6 +41,7 @@ add_subdirectory(device)
 # Compiler wrappers
 add_subdirectory(command_line)
 add_subdirectory(wrapper)
+add_subdirectory(device/messages)
 if(HPCM_TESTS)
   add_subdirectory(test/device)
   add_subdirectory(test/wrapper)

@@ -17,11 +17,25 @@ def generate(table: Table) -> dict[str, str]:
 
 
 def _system_names(table: Table, family: Family) -> str:
-    """Our names for all those of the system's own library."""
-    return "".join(
-        f"#define {table.replacements[row.name]} {row.name}\n"
-        for row in family.of_kind("type", "constant", "name", "function")
-    )
+    """Our names for all those of the system's own library. A call checks its buffers first."""
+    lines = []
+    for row in family.of_kind("type", "constant", "name", "function"):
+        name = table.replacements[row.name]
+        buffers = [
+            parameter.name
+            for parameter in row.parameters
+            if parameter.role in ("read", "write", "update") or parameter.declaration == "void *base"
+        ]
+        if row.kind != "function" or not buffers:
+            lines.insert(0, f"#define {name} {row.name}")
+            continue
+        lines += [
+            f"HPCM_INLINE {row.value} {name}({_parameters(row)}) {{",
+            *(f'  hpcm_refuse_device_buffer({each}, "{row.name}");' for each in buffers),
+            f"  return {row.name}({', '.join(each.name for each in row.parameters)});",
+            "}",
+        ]
+    return "\n".join([*lines, ""])
 
 
 def _notice(family: Family) -> str:

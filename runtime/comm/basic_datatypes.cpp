@@ -1,6 +1,7 @@
 #include "comm/arithmetic.h"
 #include "comm/datatype.h"
 
+#include <bit>
 #include <cstdint>
 
 namespace hpcm::comm {
@@ -15,8 +16,20 @@ void define(HPCM_Datatype handle, const char *name, Ref<Datatype> type, Arithmet
   datatypes.define(handle, std::move(type));
 }
 
-Ref<Datatype> basic(std::size_t size, std::size_t alignment) {
+template <class T>
+constexpr Number numberOf() {
+  if constexpr (std::is_integral_v<T>)
+    return Number(int(std::is_signed_v<T> ? Number::i8 : Number::u8) +
+                  2 * std::countr_zero(sizeof(T)));
+  else if constexpr (std::is_same_v<T, float>)
+    return Number::f32;
+  else
+    return std::is_same_v<T, double> ? Number::f64 : Number::none;
+}
+
+Ref<Datatype> basic(std::size_t size, std::size_t alignment, Number number = Number::none) {
   Ref<Datatype> type(new Datatype);
+  type->number = number;
   type->size = size;
   type->elements = 1;
   type->alignment = alignment;
@@ -43,7 +56,7 @@ Ref<Datatype> marker(bool Datatype::*bound) {
 
 void defineBasicDatatypes() {
 #define BASIC(name, T, family)                                                                     \
-  define(HPCM_##name, #name, basic(sizeof(T), alignof(T)), arithmetic::family<T>)
+  define(HPCM_##name, #name, basic(sizeof(T), alignof(T), numberOf<T>()), arithmetic::family<T>)
   BASIC(CHAR, char, integer);
   BASIC(SIGNED_CHAR, signed char, integer);
   BASIC(UNSIGNED_CHAR, unsigned char, integer);

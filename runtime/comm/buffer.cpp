@@ -1,5 +1,6 @@
 #include "comm/buffer.h"
 
+#include "comm/device/side.h"
 #include "comm/process.h"
 
 #include <algorithm>
@@ -48,13 +49,6 @@ void copyOnHost(Target to, Source from, std::size_t length, std::ptrdiff_t count
   }
   for (std::ptrdiff_t i = 0; i < count; ++i)
     std::memcpy(to.start + i * to.stride, from.start + i * from.stride, length);
-}
-
-void copyWithDevice(Target to, Source from, std::size_t length, std::ptrdiff_t count) {
-  for (std::ptrdiff_t i = 0; i < count; ++i)
-    if (const char *reason =
-            deviceMemory->copy(to.start + i * to.stride, from.start + i * from.stride, length))
-      abortJob(1, std::string("could not copy a message to or from device memory: ") + reason);
 }
 
 } // namespace
@@ -133,24 +127,33 @@ void Buffer::forEachRun(std::size_t skip, std::size_t size, Bookmark &bookmark, 
   }
 }
 
-void Buffer::packPart(std::size_t skip, void *packed, std::size_t size, Bookmark &bookmark) const {
-  auto *next = static_cast<std::byte *>(packed);
-  const bool device = onDevice();
+void Buffer::visitRuns(
+    std::size_t skip, std::size_t size, Bookmark &bookmark,
+    const std::function<void(std::byte *, std::ptrdiff_t, std::size_t, std::size_t)> &visit) const {
   forEachRun(skip, size, bookmark, [&](Target blocks, std::size_t each, std::size_t count) {
-    (device ? copyWithDevice : copyOnHost)({next, static_cast<std::ptrdiff_t>(each)},
-                                           {blocks.start, blocks.stride}, each,
-                                           static_cast<std::ptrdiff_t>(count));
+    visit(blocks.start, blocks.stride, each, count);
+  });
+}
+
+void Buffer::packPart(std::size_t skip, void *packed, std::size_t size, Bookmark &bookmark) const {
+  if (onDevice())
+    return DeviceSide(*this).copy(Direction::pack, skip, packed, size);
+  auto *next = static_cast<std::byte *>(packed);
+  forEachRun(skip, size, bookmark, [&](Target blocks, std::size_t each, std::size_t count) {
+    copyOnHost({next, static_cast<std::ptrdiff_t>(each)}, {blocks.start, blocks.stride}, each,
+               static_cast<std::ptrdiff_t>(count));
     next += each * count;
   });
 }
 
 void Buffer::unpackPart(std::size_t skip, const void *packed, std::size_t size,
                         Bookmark &bookmark) const {
+  if (onDevice())
+    return DeviceSide(*this).copy(Direction::unpack, skip, packed, size);
   const auto *next = static_cast<const std::byte *>(packed);
-  const bool device = onDevice();
   forEachRun(skip, size, bookmark, [&](Target blocks, std::size_t each, std::size_t count) {
-    (device ? copyWithDevice : copyOnHost)(blocks, {next, static_cast<std::ptrdiff_t>(each)}, each,
-                                           static_cast<std::ptrdiff_t>(count));
+    copyOnHost(blocks, {next, static_cast<std::ptrdiff_t>(each)}, each,
+               static_cast<std::ptrdiff_t>(count));
     next += each * count;
   });
 }
@@ -158,9 +161,11 @@ void Buffer::unpackPart(std::size_t skip, const void *packed, std::size_t size,
 void Buffer::copyFrom(const Buffer &source) const {
   if (source.length == 0 || (source.address == address && source.datatype == datatype))
     return;
-  if (const void *from = source.direct()) {
+  if (onDevice() || source.onDevice()) {
+    copyWithDevice(source, *this);
+  } else if (const void *from = source.block()) {
     unpack(from, source.length);
-  } else if (void *to = direct()) {
+  } else if (void *to = block()) {
     source.pack(to);
   } else {
     const Bytes packed = allocateBytes(source.length);
@@ -169,7 +174,7 @@ void Buffer::copyFrom(const Buffer &source) const {
   }
 }
 
-Workspace::Workspace(const Buffer &like) {
+Workspace::Workspace(const Buffer &like, DeviceQueue *device) : lender(device) {
   const Datatype &type = like.type();
   const auto others = static_cast<std::ptrdiff_t>(std::max<std::size_t>(like.count(), 1) - 1);
   const std::ptrdiff_t reach = others * type.extent();
@@ -180,9 +185,11 @@ Workspace::Workspace(const Buffer &like) {
       alignmentMask;
   const std::ptrdiff_t upper =
       std::max(type.trueBounds.upper, type.bounds.upper) + std::max<std::ptrdiff_t>(reach, 0);
-  if (upper - lower > std::ssize(nearby))
+  if (device)
+    borrowed = device->borrow(upper - lower);
+  if (!borrowed && upper - lower > std::ssize(nearby))
     storage = allocateBytes(upper - lower);
-  std::byte *first = storage ? storage.get() : nearby.data();
+  void *first = borrowed ? borrowed : storage ? storage.get() : nearby.data();
   view = {reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(first) - lower), like.count(),
           type};
 }

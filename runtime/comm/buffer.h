@@ -1,5 +1,5 @@
 // Typed data in the program's memory. Every access to it goes through here, so this is the only
-// code that deals with gaps in a datatype or with device memory.
+// code that deals with gaps in a datatype, and the way in to device memory.
 #ifndef HPCM_COMM_BUFFER_H
 #define HPCM_COMM_BUFFER_H
 
@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 namespace hpcm::comm {
@@ -44,16 +45,16 @@ public:
     return {at(static_cast<std::ptrdiff_t>(first) * datatype->extent()), count, *datatype};
   }
 
-  bool onDevice() const {
-    if (!deviceMemory || length == 0)
-      return false;
-    const MemoryKind kind = deviceMemory->classify(at(datatype->trueBounds.lower));
-    return kind == MemoryKind::device || kind == MemoryKind::managed;
+  /// That of its first byte.
+  DeviceMemory::Location location() const {
+    return deviceMemory && length != 0 ? deviceMemory->locate(at(datatype->runs[0].offset))
+                                       : DeviceMemory::Location();
   }
-  /// The data, if it is one block of host memory; otherwise null.
-  void *direct() const {
-    return isOneBlock() && !onDevice() ? at(datatype->runs[0].offset) : nullptr;
-  }
+  bool onDevice() const { return location().kind != DeviceMemory::Kind::host; }
+  /// The data, if it is one block; otherwise null.
+  void *block() const { return isOneBlock() ? at(datatype->runs[0].offset) : nullptr; }
+  /// The same, but only in host memory.
+  void *direct() const { return onDevice() ? nullptr : block(); }
 
   /// Where the last copy of a part stopped, so that the next need not search from the start.
   struct Bookmark {
@@ -79,6 +80,11 @@ public:
   /// `source` must not be the larger.
   void copyFrom(const Buffer &source) const;
 
+  /// Calls `visit(start, stride, length, count)` for the blocks that hold such a part.
+  void visitRuns(std::size_t skip, std::size_t size, Bookmark &bookmark,
+                 const std::function<void(std::byte *, std::ptrdiff_t, std::size_t, std::size_t)>
+                     &visit) const;
+
 private:
   static const Datatype &checkedType(const void *start, int count, HPCM_Datatype type);
   /// The address is an integer because offsets from HPCM_BOTTOM are no pointer arithmetic.
@@ -96,17 +102,24 @@ private:
   std::size_t length = 0;
 };
 
-/// Host memory laid out like another buffer, for the intermediate results of a reduction.
+/// Memory laid out like another buffer, for the intermediate results of a reduction.
 class Workspace {
 public:
-  explicit Workspace(const Buffer &like);
+  /// On `device` if there is one and it has room; otherwise on the host.
+  explicit Workspace(const Buffer &like, DeviceQueue *device = nullptr);
   Workspace(const Workspace &) = delete;
+  ~Workspace() {
+    if (borrowed)
+      lender->giveBack(borrowed);
+  }
   const Buffer &buffer() const { return view; }
 
 private:
   /// Most reductions are of a number or two.
   alignas(std::max_align_t) std::array<std::byte, 64> nearby;
   Bytes storage;
+  DeviceQueue *lender;
+  void *borrowed = nullptr;
   Buffer view;
 };
 

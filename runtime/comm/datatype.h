@@ -2,6 +2,7 @@
 #define HPCM_COMM_DATATYPE_H
 
 #include "comm/attribute.h"
+#include "common/device_memory.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -65,6 +66,9 @@ struct Datatype : Counted<Datatype> {
   /// The type signature; empty for a basic type.
   std::vector<Part> parts;
   Arithmetic arithmetic = nullptr;
+  Number number = Number::none;
+  /// Made when a kernel first packs this type.
+  mutable std::shared_ptr<const DeviceLayout> deviceLayout;
   /// The predefined type that all the data has; null if it has several.
   HPCM_Datatype basis = HPCM_DATATYPE_NULL;
   bool committed = false;

@@ -61,8 +61,12 @@ void Mailbox::arrived(const Header &header, const Payload &payload) noexcept {
   }
 }
 
+Receive *Mailbox::takePosted(const Header &header) {
+  return posted.take([&](const Receive &each) { return each.pattern.matches(header); });
+}
+
 void Mailbox::deliver(const Header &header, const Payload &payload, Operation *sender) {
-  Receive *receive = posted.take([&](const Receive &each) { return each.pattern.matches(header); });
+  Receive *receive = takePosted(header);
   if (!receive) {
     keep(*new Arrival(header, payload, sender));
     return;
@@ -73,8 +77,7 @@ void Mailbox::deliver(const Header &header, const Payload &payload, Operation *s
 }
 
 void Mailbox::admit(Arrival &arrival) {
-  if (Receive *receive =
-          posted.take([&](const Receive &each) { return each.pattern.matches(arrival.header); }))
+  if (Receive *receive = takePosted(arrival.header))
     receive->accept(std::unique_ptr<Arrival>(&arrival));
   else
     keep(arrival);

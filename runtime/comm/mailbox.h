@@ -68,6 +68,8 @@ public:
   void deliver(const transport::Header &header, const transport::Payload &payload,
                Operation *sender = nullptr);
 
+  /// Takes the oldest receive that matches, or null.
+  Receive *takePosted(const transport::Header &header);
   /// Gives the receive its oldest matching message, now or when one comes.
   void post(Receive &receive);
   /// Returns false if the receive has already been matched.

@@ -38,8 +38,9 @@ Process::Process(bootstrap::Job &job, int threadLevel)
   const bootstrap::Place &place = job.place;
   if (place.size > 1)
     transport = std::make_unique<transport::Transport>(
-        transport::Settings{place.size, place.localSize == place.size, settings.tcpOnly,
-                            onLostMessage},
+        transport::Settings{
+            place.size, place.localSize == place.size, settings.tcpOnly, onLostMessage,
+            deviceMemory && settings.devicePaths.route == DevicePaths::Route::Network},
         mailbox);
 
   // A card is a host's name, a zero byte, and an address.
@@ -63,6 +64,8 @@ void initialize(int threadLevel) {
   currentProcess = new Process(job(), threadLevel);
   if (threaded)
     process().stalls.watchThreadsOtherThan(runtimeThreadsSince(programThreads));
+  if (deviceMemory)
+    deviceMemory->fail = [](const std::string &reason) { abortJob(1, reason); };
   defineErrorHandlers();
   defineBasicDatatypes();
   defineOps();
@@ -91,6 +94,9 @@ void finalize() {
     self.mailbox.discard(*self.transport);
   // Nobody polls after this, so nobody sees a connection close.
   self.job.leave();
+  // The transport's memory may be pinned.
+  if (deviceMemory)
+    deviceMemory->release();
   self.transport.reset();
   stage = Stage::Finished;
 }

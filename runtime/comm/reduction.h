@@ -20,15 +20,21 @@ class Reduction {
 public:
   Reduction(HPCM_Op op, HPCM_Datatype type);
 
-  /// Computes `out = left op right` in host memory. `out` may be either operand; if it is `left`,
-  /// then `right` may be overwritten.
+  /// The device that should do the arithmetic on this input, or null for the host.
+  DeviceQueue *deviceFor(const Buffer &input) const;
+
+  /// Computes `out = left op right`. `out` may be either operand; if it is `left`, then `right` may
+  /// be overwritten. It is quick where all three are on the host, or on a device from deviceFor.
   void apply(const Buffer &left, const Buffer &right, const Buffer &out) const;
 
   /// Null for a user's operation.
   Combiner predefined() const { return combiner; }
 
 private:
+  void applyWithDevice(const Buffer &left, const Buffer &right, const Buffer &out) const;
+
   Combiner combiner = nullptr;
+  HPCM_Op op;
   HPCM_User_function *function;
   HPCM_Datatype datatype;
 };

@@ -2,6 +2,7 @@
 #define HPCM_COMM_SETTINGS_H
 
 #include "bootstrap/timeouts.h"
+#include "comm/device/paths.h"
 
 #include <cstddef>
 
@@ -21,6 +22,7 @@ struct Settings {
   std::size_t bufferLimit = std::size_t(256) << 20;
   bootstrap::Seconds deadlockTimeout{};
   MinusOne rankMinusOne = MinusOne::Error;
+  DevicePaths devicePaths = DevicePaths::fromEnvironment();
 };
 
 } // namespace hpcm::comm

@@ -61,10 +61,6 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
   Process &self = process();
   const int peer = envelope.comm.group->worldRank(envelope.peer);
   const bool synchronous = mode == SendMode::Synchronous;
-  const void *block = mode == SendMode::Buffered ? nullptr : data.direct();
-  const transport::Data bytes =
-      block || size == 0 ? transport::Data(block, size)
-                         : prepare(data, mode == SendMode::Buffered || peer == self.rank());
   header.context = envelope.comm.context(envelope.peer, envelope.channel);
   header.tag = envelope.tag;
   header.sender = self.rank();
@@ -72,9 +68,7 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
   header.sequence = self.messagesSent[peer]++;
   receiver = peer;
   if (peer == self.rank()) {
-    self.mailbox.deliver(header, {size, bytes.block}, synchronous ? this : nullptr);
-    if (!synchronous)
-      finish();
+    deliverToSelf(data, mode);
     return;
   }
   if (synchronous)
@@ -90,22 +84,42 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
 
   if (!eager)
     offered().push_back(*this);
-  self.transport->send(peer, header, bytes,
+  self.transport->send(peer, header, prepare(data, mode),
                        eager ? transport::Protocol::Eager : transport::Protocol::Rendezvous, *this);
 }
 
-transport::Data Send::prepare(const Buffer &data, bool mustCopy) {
-  if (!mustCopy && !data.onDevice())
+transport::Data Send::prepare(const Buffer &data, SendMode mode) {
+  const bool mustCopy = mode == SendMode::Buffered;
+  if (const void *block = mustCopy ? nullptr : data.direct(); block || size == 0)
+    return {block, size};
+  if (mustCopy || header.kind == Kind::Local) {
+    packed = allocateBytes(size);
+    data.pack(packed.get());
+    return {packed.get(), size};
+  }
+  if (!data.onDevice())
     return transport::Data(pieces.emplace(data, size));
-  packed = allocateBytes(size);
-  data.pack(packed.get());
-  return {packed.get(), size};
+  onDevice = std::make_unique<DevicePieces>(data, size, origin);
+  return onDevice->forTransport(Direction::pack, receiver, header.kind != Kind::Eager);
+}
+
+void Send::deliverToSelf(const Buffer &data, SendMode mode) {
+  Mailbox &mailbox = process().mailbox;
+  const bool synchronous = mode == SendMode::Synchronous;
+  Receive *receive = data.onDevice() ? mailbox.takePosted(header) : nullptr;
+  if (!receive)
+    mailbox.deliver(header, {size, prepare(data, mode).block}, synchronous ? this : nullptr);
+  else if (!receive->copy(header, data))
+    receive->accept(header, {size, prepare(data, mode).block});
+  if (receive || !synchronous)
+    finish();
 }
 
 void Send::transferred() noexcept {
   ++process().ledger.seen;
   if (header.kind == Kind::Throttled)
     process().flow.offerTaken(receiver);
+  onDevice.reset();
   unlink();
   finish();
 }
@@ -149,6 +163,8 @@ void Receive::accept(const transport::Header &header, const transport::Payload &
   if (!payload.offer) {
     if (void *block = buffer.direct())
       transport::Data(block, buffer.size()).unpack(0, payload.data, status.hpcm_bytes);
+    else if (buffer.onDevice())
+      DevicePieces(buffer, payload.size, origin).unpack(0, payload.data, payload.size);
     else
       buffer.unpack(payload.data, status.hpcm_bytes);
     finish();
@@ -159,8 +175,10 @@ void Receive::accept(const transport::Header &header, const transport::Payload &
   if (absorbed) {
     fetchOffer(payload.offer, transport::Data(*absorber), *this);
   } else if (buffer.onDevice()) {
-    landing = allocateBytes(payload.size);
-    fetchOffer(payload.offer, {landing.get(), payload.size}, *this);
+    onDevice = std::make_unique<DevicePieces>(buffer, payload.size, origin);
+    const bool mayUseNetwork = !process().transport->isLocal(payload.offer);
+    fetchOffer(payload.offer,
+               onDevice->forTransport(Direction::unpack, header.sender, mayUseNetwork), *this);
   } else if (void *block = buffer.direct(); payload.size == 0 || (block && !error)) {
     fetchOffer(payload.offer, {block, payload.size}, *this);
   } else {
@@ -168,11 +186,19 @@ void Receive::accept(const transport::Header &header, const transport::Payload &
   }
 }
 
+bool Receive::copy(const transport::Header &header, const Buffer &source) {
+  if (source.size() > buffer.size())
+    return false;
+  logPath(origin, "receives by", "copy", source.size());
+  status = statusOf(*group, header, source.size());
+  buffer.copyFrom(source);
+  finish();
+  return true;
+}
+
 void Receive::transferred() noexcept {
   ++process().ledger.seen;
-  if (landing)
-    buffer.unpack(landing.get(), status.hpcm_bytes);
-  landing.reset();
+  onDevice.reset();
   finish();
 }
 

@@ -4,6 +4,7 @@
 
 #include "comm/call.h"
 #include "comm/communicator.h"
+#include "comm/device/pieces.h"
 #include "comm/mailbox.h"
 #include "comm/recalls.h"
 
@@ -74,10 +75,12 @@ public:
   const Call origin = Call::current();
 
 private:
-  transport::Data prepare(const Buffer &data, bool mustCopy);
+  transport::Data prepare(const Buffer &data, SendMode mode);
+  void deliverToSelf(const Buffer &data, SendMode mode);
   void transferred() noexcept override;
 
   std::optional<Pieces> pieces;
+  std::unique_ptr<DevicePieces> onDevice;
   Bytes packed;
 };
 
@@ -91,6 +94,8 @@ public:
 
   void accept(const transport::Header &header, const transport::Payload &payload);
   void accept(std::unique_ptr<Arrival> arrival);
+  /// Takes a message of this same rank straight from its buffer. False if that is too long.
+  bool copy(const transport::Header &header, const Buffer &source);
   /// Does nothing if a message has already matched.
   void cancel();
 
@@ -107,8 +112,7 @@ private:
   Ref<Group> group;
   transport::Scattered *absorber = nullptr;
   std::optional<Pieces> pieces;
-  /// Where data for a device lands first.
-  Bytes landing;
+  std::unique_ptr<DevicePieces> onDevice;
 };
 
 } // namespace hpcm::comm

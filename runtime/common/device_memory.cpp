@@ -1,3 +1,3 @@
 #include "common/device_memory.h"
 
-const hpcm::DeviceMemory *hpcm::deviceMemory = nullptr;
+hpcm::DeviceMemory *hpcm::deviceMemory = nullptr;

@@ -9,7 +9,8 @@ function(hpcm_add_device name)
   add_library(hpcm_${name} SHARED
     "${generated}/entries.cpp" shared/allocations.cpp shared/devices.cpp shared/errors.cpp
     shared/memory.cpp shared/nvml.cpp shared/resources.cpp shared/streams.cpp
-    shared/texture_references.cpp ${ARGN})
+    shared/texture_references.cpp messages/memory.cpp messages/queue.cpp messages/sharing.cpp
+    ${name}/messages.cpp ${ARGN})
   target_compile_definitions(hpcm_${name}
     PUBLIC HPCM_DEVICE_${upper} PRIVATE HPCM_BUILDING_RUNTIME HPCM_NO_CALL_SITES)
   target_include_directories(hpcm_${name} PRIVATE "${generated}")
@@ -26,7 +27,8 @@ hpcm_add_device(cpu
   cpu/memory.cpp cpu/pool.cpp cpu/properties.cpp cpu/streams.cpp cpu/trace.cpp)
 target_sources(hpcm_cpu PRIVATE
   cpu/graphs.cpp cpu/kernel_addresses.cpp cpu/tuning.cpp portable/arrays.cpp portable/textures.cpp)
-target_sources(hpcm_cpu PRIVATE cpu/lanes.cpp cpu/sides.cpp cpu/sums.cpp)
+target_sources(hpcm_cpu PRIVATE cpu/lanes.cpp cpu/sides.cpp cpu/sums.cpp cpu/deferred.cpp
+  cpu/strict_memory.cpp)
 target_link_libraries(hpcm_cpu PRIVATE Boost::context)
 
 option(HPCM_CUDA "Build the cuda device if a CUDA toolkit is installed" ON)
@@ -62,6 +64,14 @@ if(HPCM_HIP AND HPCM_HIPCC_PROGRAM AND HPCM_HIP_HEADERS AND HPCM_HIP_LIBRARY)
   hpcm_add_device(hip "${generated}/hip_calls.cpp" cpu/error_text.cpp cpu/trace.cpp
     hip/errors.cpp hip/memory.cpp hip/properties.cpp hip/streams.cpp)
   target_sources(hpcm_hip PRIVATE hip/graphs.cpp portable/arrays.cpp portable/textures.cpp)
+  file(STRINGS "${HPCM_HIP_HEADERS}/hip/hip_version.h" is_old REGEX "HIP_VERSION_MAJOR [1-5]$")
+  set(targets gfx908,gfx90a)
+  if(NOT is_old)
+    string(APPEND targets ,gfx942)
+  endif()
+  set(HPCM_HIP_MESSAGE_TARGETS ${targets} CACHE STRING "The AMD GPUs that pack and reduce messages")
+  set_property(SOURCE hip/messages.cpp PROPERTY
+    COMPILE_DEFINITIONS "HPCM_HIP_MESSAGE_TARGETS=\"${HPCM_HIP_MESSAGE_TARGETS}\"")
   target_include_directories(hpcm_hip SYSTEM PRIVATE "${HPCM_HIP_HEADERS}")
   target_link_libraries(hpcm_hip PRIVATE "${HPCM_HIP_LIBRARY}" ${CMAKE_DL_LIBS})
 

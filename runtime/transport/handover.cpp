@@ -6,14 +6,16 @@
 
 namespace hpcm::transport {
 
-bool Handover::offer(int senderRank, const void *block, std::size_t size) {
+bool Handover::offer(int senderRank, const Data &data) {
   if (users.load(std::memory_order_acquire) != 0)
     return false;
   // The slot that carries the offer publishes all of these.
   users.store(2, std::memory_order_relaxed);
   sender = senderRank;
-  length = size;
-  source = reinterpret_cast<std::uintptr_t>(block);
+  length = data.size;
+  source = reinterpret_cast<std::uintptr_t>(data.block);
+  usesLane = data.device && data.device->wantsLane();
+  isDescribed = data.device && data.device->describe(description);
   answer.store(Answer::None, std::memory_order_relaxed);
   claimed.store(0, std::memory_order_relaxed);
   copied.store(0, std::memory_order_relaxed);

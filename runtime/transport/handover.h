@@ -5,6 +5,8 @@
 #ifndef HPCM_TRANSPORT_HANDOVER_H
 #define HPCM_TRANSPORT_HANDOVER_H
 
+#include "transport/message.h"
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -20,12 +22,12 @@ public:
     std::size_t size = 0;
   };
 
-  /// The sender's first step. Returns false if the last message is still using this. `block` is
-  /// null if the data has gaps.
-  bool offer(int senderRank, const void *block, std::size_t size);
+  /// The sender's first step. Returns false if the last message is still using this.
+  bool offer(int senderRank, const Data &data);
   /// One of these is the receiver's first step.
-  /// With `block`, the sender is invited to write there.
-  void accept(void *block) {
+  /// With `block`, the sender is invited to write there; with `wantsLane`, to use the lane.
+  void accept(void *block, bool wantsLane) {
+    usesLane |= wantsLane;
     destination = reinterpret_cast<std::uintptr_t>(block);
     answer.store(Answer::Accepted, std::memory_order_release);
   }
@@ -48,6 +50,10 @@ public:
   /// An address of the receiver's, or 0. Only once the offer is accepted.
   std::uintptr_t target() const { return destination; }
 
+  bool goesThroughLane() const { return usesLane; }
+  /// Null unless the sender's device memory can be opened.
+  const Passport *passport() const { return isDescribed ? &description : nullptr; }
+
 private:
   enum class Answer { None, Accepted, Declined };
 
@@ -59,6 +65,8 @@ private:
   std::atomic<Answer> answer;
   std::atomic<std::size_t> claimed;
   std::atomic<std::size_t> copied;
+  bool usesLane, isDescribed;
+  Passport description;
 };
 
 // These return false with errno set, as where a container forbids them.

@@ -39,8 +39,14 @@ void LocalTransfers::fetch(Offer *offer, const Data &destination, Completion &co
   const bool gapless = handover->block() != 0 && !destination.scattered;
   const int source = gapless ? rings.accessibleProcess(peer) : 0;
   const bool joint = source != 0 && destination.size >= shortestJointCopy;
-  incoming.push_back({{handover, peer, destination, &completion}, source, joint});
-  handover->accept(joint ? destination.block : nullptr);
+  const bool isCopied = destination.device && handover->passport() &&
+                        destination.device->copyFrom(*handover->passport());
+  const std::size_t copied = isCopied ? handover->claim(destination.size).size : 0;
+  if (isCopied)
+    handover->noteCopied(copied);
+  incoming.push_back({{handover, peer, destination, &completion}, source, joint, copied});
+  handover->accept(joint ? destination.block : nullptr,
+                   destination.device && destination.device->wantsLane());
   wake(peer);
 }
 
@@ -52,9 +58,11 @@ void LocalTransfers::decline(Offer *offer) {
   wake(peer);
 }
 
-void LocalTransfers::pieceArrived(Handover &handover, Handover::Claim place,
-                                  const void *bytes) noexcept {
+void LocalTransfers::pieceArrived(Handover &handover, Handover::Claim place, const void *bytes,
+                                  std::span<std::byte> lane) noexcept {
   Incoming &transfer = *std::ranges::find(incoming, &handover, &Transfer::handover);
+  if (transfer.data.device && !lane.empty())
+    transfer.data.device->willUse(lane);
   transfer.data.unpack(place.offset, bytes, place.size);
   transfer.throughRing += place.size;
   // The sender is at work, even if it comes to its other messages later.
@@ -65,7 +73,7 @@ void LocalTransfers::pieceArrived(Handover &handover, Handover::Claim place,
 
 bool LocalTransfers::canPush(const Transfer &transfer) {
   return transfer.handover->isAccepted() && transfer.handover->hasUnclaimed() &&
-         rings.hasRoomForPiece(transfer.peer);
+         rings.hasRoomForPiece(transfer.peer, *transfer.handover);
 }
 
 void LocalTransfers::push(Transfer &transfer) {

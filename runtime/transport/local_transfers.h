@@ -64,7 +64,8 @@ private:
     Clock::time_point silentSince{};
   };
 
-  void pieceArrived(Handover &handover, Handover::Claim place, const void *bytes) noexcept override;
+  void pieceArrived(Handover &handover, Handover::Claim place, const void *bytes,
+                    std::span<std::byte> lane) noexcept override;
   bool advance();
   bool canPush(const Transfer &transfer);
   void push(Transfer &transfer);

@@ -2,9 +2,13 @@
 #ifndef HPCM_TRANSPORT_MESSAGE_H
 #define HPCM_TRANSPORT_MESSAGE_H
 
+#include "common/device_memory.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
+#include <span>
 #include <string>
 
 namespace hpcm::transport {
@@ -61,10 +65,28 @@ protected:
   ~Scattered() = default;
 };
 
+/// Data on a device. Within a host it has two quicker ways than pieces of the usual size.
+class DeviceData : public Scattered {
+public:
+  /// The sender offers to have its memory read by the receiver's device. Each may say no.
+  virtual bool describe(Passport &passport) noexcept = 0;
+  virtual bool copyFrom(const Passport &passport) noexcept = 0;
+  /// Else long pieces go through a lane: memory that both ranks map, and that each may pin.
+  virtual bool wantsLane() const noexcept = 0;
+  virtual void willUse(std::span<std::byte> lane) noexcept = 0;
+
+protected:
+  ~DeviceData() = default;
+};
+
 /// Where a message comes from or goes to: `scattered`, or if that is null, `block`.
 struct Data {
   Data(const void *block, std::size_t size) : size(size), block(const_cast<void *>(block)) {}
   explicit Data(Scattered &scattered) : size(scattered.size()), scattered(&scattered) {}
+  explicit Data(DeviceData &device) : size(device.size()), scattered(&device), device(&device) {}
+  /// A block of device memory that UCX carries itself.
+  Data(void *block, std::size_t size, DeviceMemory::Vendor vendor)
+      : size(size), block(block), vendor(vendor) {}
 
   void pack(std::size_t offset, void *to, std::size_t length) const {
     if (scattered)
@@ -82,6 +104,8 @@ struct Data {
   std::size_t size;
   void *block = nullptr;
   Scattered *scattered = nullptr;
+  DeviceData *device = nullptr;
+  std::optional<DeviceMemory::Vendor> vendor;
 };
 
 enum class Protocol {
@@ -115,6 +139,8 @@ struct Settings {
   bool tcpOnly = false;
   /// Ends the job when a message is lost. It must not return.
   void (*fail)(const std::string &reason) = nullptr;
+  /// Whether UCX should load its support for GPUs even in a job of one host.
+  bool carriesDeviceMemory = false;
 };
 
 } // namespace hpcm::transport

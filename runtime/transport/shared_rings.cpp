@@ -21,6 +21,9 @@ constexpr std::uint32_t slotsInRing = 256;
 constexpr std::uint32_t bytesInRing = 128 * 1024;
 constexpr std::size_t longestMessage = bytesInRing / 4;
 constexpr std::size_t longestPiece = 16 * 1024;
+/// A copy to or from a device costs microseconds whatever its size, so these pieces are longer.
+constexpr std::size_t longestLanePiece = 256 * 1024;
+constexpr std::uint32_t piecesInLane = 4;
 constexpr std::size_t handoversInRing = 64;
 /// Bounds both the memory and the cost of polling. A 3D stencil has 26 neighbours.
 constexpr std::size_t ringsInInbox = 32;
@@ -49,8 +52,10 @@ struct alignas(cacheLine) SharedRings::Slot {
     /// A message whose data is the ring's next block.
     Long,
     Offer,
-    /// Part of an offer's data, in the ring's next block. The slot holds its offset.
+    /// Part of an offer's data, in the ring's next block. The slot holds its offset and size.
     Piece,
+    /// The same, in the lane's next place.
+    LanePiece,
   };
 
   /// One more than the slot's position in its ring's stream. Written last.
@@ -65,6 +70,7 @@ struct alignas(cacheLine) SharedRings::Slot {
 struct SharedRings::Ring {
   alignas(apart) std::atomic<std::uint32_t> slotsRead;
   std::atomic<std::uint32_t> bytesRead;
+  std::atomic<std::uint32_t> lanePiecesRead;
   alignas(apart) std::array<Slot, slotsInRing> slots;
   std::array<Handover, handoversInRing> handovers;
   std::array<std::byte, bytesInRing> bytes;
@@ -74,6 +80,9 @@ struct SharedRings::Inbox {
   alignas(apart) std::atomic<std::uint32_t> ringsClaimed;
   alignas(apart) std::atomic<bool> asleep;
   std::array<Ring, ringsInInbox> rings;
+  /// One for each ring. Most programs never touch them, and so they take no memory.
+  alignas(
+      4096) std::array<std::array<std::byte, piecesInLane * longestLanePiece>, ringsInInbox> lanes;
 };
 
 SharedRings::SharedRings(int ranks, Listener &listener, PieceListener &pieces)
@@ -139,7 +148,7 @@ bool SharedRings::hasRoom(Outlet &outlet, std::size_t size) {
   if (fits())
     return true;
   outlet.read = {outlet.ring->slotsRead.load(std::memory_order_acquire),
-                 outlet.ring->bytesRead.load(std::memory_order_acquire)};
+                 outlet.ring->bytesRead.load(std::memory_order_acquire), outlet.read.lanePieces};
   return fits();
 }
 
@@ -180,7 +189,7 @@ Handover *SharedRings::offer(int peer, const Header &header, const Data &data) {
     return nullptr;
   for (std::size_t index = 0; index < handoversInRing; ++index) {
     Handover &handover = outlet.ring->handovers[index];
-    if (!handover.offer(header.sender, data.block, data.size))
+    if (!handover.offer(header.sender, data))
       continue;
     Slot &slot = nextSlot(outlet);
     slot.form = Slot::Form::Offer;
@@ -192,21 +201,37 @@ Handover *SharedRings::offer(int peer, const Header &header, const Data &data) {
   return nullptr;
 }
 
-bool SharedRings::hasRoomForPiece(int peer) { return hasRoom(outlets[peer], longestPiece); }
+bool SharedRings::hasRoomForPiece(int peer, const Handover &handover) {
+  Outlet &outlet = outlets[peer];
+  if (!handover.goesThroughLane())
+    return hasRoom(outlet, longestPiece);
+  outlet.read.lanePieces = outlet.ring->lanePiecesRead.load(std::memory_order_acquire);
+  return outlet.written.lanePieces - outlet.read.lanePieces < piecesInLane && hasRoom(outlet, 0);
+}
 
 std::size_t SharedRings::sendPiece(int peer, Handover &handover, const Data &data) {
   // The receiver starts when the first piece is in, so a shorter message has shorter ones.
+  const std::size_t usual = data.size > 8 * longestPiece ? longestPiece : longestPiece / 2;
   const Handover::Claim piece =
-      handover.claim(data.size > 8 * longestPiece ? longestPiece : longestPiece / 2);
+      handover.claim(handover.goesThroughLane() ? longestLanePiece : usual);
   if (piece.size == 0)
     return 0;
   Outlet &outlet = outlets[peer];
-  data.pack(piece.offset, takeBytes(outlet, piece.size), piece.size);
   Slot &slot = nextSlot(outlet);
-  slot.size = static_cast<std::uint16_t>(piece.size);
-  slot.form = Slot::Form::Piece;
+  if (handover.goesThroughLane()) {
+    auto &lane = outlet.inbox->lanes[outlet.ring - outlet.inbox->rings.data()];
+    if (data.device)
+      data.device->willUse(lane);
+    data.pack(piece.offset, &lane[outlet.written.lanePieces++ % piecesInLane * longestLanePiece],
+              piece.size);
+    slot.form = Slot::Form::LanePiece;
+  } else {
+    data.pack(piece.offset, takeBytes(outlet, piece.size), piece.size);
+    slot.size = static_cast<std::uint16_t>(piece.size);
+    slot.form = Slot::Form::Piece;
+  }
   slot.handover = static_cast<std::uint8_t>(&handover - outlet.ring->handovers.data());
-  std::memcpy(slot.data.data(), &piece.offset, sizeof piece.offset);
+  std::memcpy(slot.data.data(), &piece, sizeof piece);
   publish(outlet);
   return piece.size;
 }
@@ -246,6 +271,11 @@ void SharedRings::consume(std::size_t index, const Slot &slot) {
     position.bytes = start + slot.size;
     return &ring.bytes[start % bytesInRing];
   };
+  const auto placeOfPiece = [&] {
+    Handover::Claim place;
+    std::memcpy(static_cast<void *>(&place), slot.data.data(), sizeof place);
+    return place;
+  };
   switch (slot.form) {
   case Slot::Form::Short:
     listener.arrived(slot.header, {slot.size, slot.data.data()});
@@ -258,10 +288,14 @@ void SharedRings::consume(std::size_t index, const Slot &slot) {
     listener.arrived(slot.header, {handover.size(), nullptr, reinterpret_cast<Offer *>(&handover)});
     break;
   }
-  case Slot::Form::Piece: {
-    Handover::Claim place{0, slot.size};
-    std::memcpy(&place.offset, slot.data.data(), sizeof place.offset);
-    pieces.pieceArrived(ring.handovers[slot.handover], place, nextBlock());
+  case Slot::Form::Piece:
+    pieces.pieceArrived(ring.handovers[slot.handover], placeOfPiece(), nextBlock(), {});
+    break;
+  case Slot::Form::LanePiece: {
+    auto &lane = inbox->lanes[index];
+    pieces.pieceArrived(ring.handovers[slot.handover], placeOfPiece(),
+                        &lane[position.lanePieces % piecesInLane * longestLanePiece], lane);
+    ring.lanePiecesRead.store(++position.lanePieces, std::memory_order_release);
     break;
   }
   }
@@ -280,7 +314,7 @@ bool SharedRings::progress() {
       if (!slot)
         break;
       // Between pieces this rank has its own to send.
-      const bool isPiece = slot->form == Slot::Form::Piece;
+      const bool isPiece = slot->form >= Slot::Form::Piece;
       consume(ring, *slot);
       received = true;
       if (isPiece)

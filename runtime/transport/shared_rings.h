@@ -12,9 +12,9 @@ namespace hpcm::transport {
 
 class PieceListener {
 public:
-  /// `bytes` lasts only until this returns.
-  virtual void pieceArrived(Handover &handover, Handover::Claim place,
-                            const void *bytes) noexcept = 0;
+  /// `bytes` lasts only until this returns. `lane` is empty unless they lie in it.
+  virtual void pieceArrived(Handover &handover, Handover::Claim place, const void *bytes,
+                            std::span<std::byte> lane) noexcept = 0;
 
 protected:
   ~PieceListener() = default;
@@ -44,7 +44,7 @@ public:
   bool send(int peer, const Header &header, const Data &data);
   /// Null if the peer has no room.
   Handover *offer(int peer, const Header &header, const Data &data);
-  bool hasRoomForPiece(int peer);
+  bool hasRoomForPiece(int peer, const Handover &handover);
   /// Claims the next piece of an accepted offer, and sends it. There must be room. Returns its
   /// size.
   std::size_t sendPiece(int peer, Handover &handover, const Data &data);
@@ -69,6 +69,7 @@ private:
   struct Position {
     std::uint32_t slots = 0;
     std::uint32_t bytes = 0;
+    std::uint32_t lanePieces = 0;
   };
 
   struct Outlet {

@@ -30,7 +30,8 @@ void Transport::send(int peer, const Header &header, const Data &data, Protocol 
                      Completion &completion) {
   if (protocol == Protocol::Eager && local.sendAtOnce(peer, header, data))
     completion.transferred();
-  else if (protocol == Protocol::Eager || !local.offer(peer, header, data, completion))
+  else if (protocol == Protocol::Eager || data.vendor ||
+           !local.offer(peer, header, data, completion))
     ucx.send(peer, header, data, protocol, completion);
 }
 

@@ -32,6 +32,9 @@ public:
   /// multiples of 128.
   bool isLocal(Offer *offer) const { return local.owns(offer); }
 
+  /// Whether UCX reports that it can read and write such memory.
+  bool carries(DeviceMemory::Vendor vendor) const { return ucx.carries(vendor); }
+
   /// Runs listeners and completions. Returns whether anything happened. Every rank must have
   /// stopped calling this before any destroys its transport.
   bool progress();

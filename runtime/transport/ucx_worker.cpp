@@ -99,6 +99,12 @@ ucp_datatype_t createScatteredType() {
   return type;
 }
 
+ucs_memory_type_t memoryTypeOf(DeviceMemory::Vendor vendor) {
+  return vendor == DeviceMemory::Vendor::nvidia ? UCS_MEMORY_TYPE_CUDA
+         : vendor == DeviceMemory::Vendor::amd  ? UCS_MEMORY_TYPE_ROCM
+                                                : UCS_MEMORY_TYPE_HOST;
+}
+
 /// The arguments that sending and fetching share.
 struct Transfer {
   Transfer(const Data &data, ucp_datatype_t scatteredType, Completion &completion)
@@ -109,7 +115,7 @@ struct Transfer {
                               (data.scattered ? UCP_OP_ATTR_FIELD_DATATYPE : 0);
     parameters.datatype = scatteredType;
     parameters.user_data = &completion;
-    parameters.memory_type = UCS_MEMORY_TYPE_HOST;
+    parameters.memory_type = memoryTypeOf(data.vendor.value_or(DeviceMemory::Vendor::none));
   }
 
   void *buffer;
@@ -143,7 +149,9 @@ ucp_context_h createContext(const Settings &settings) {
   require(ucp_config_read(nullptr, nullptr, &config), "read its settings");
   const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t *)> owner(config, ucp_config_release);
   if (settings.tcpOnly || settings.oneHost) {
-    const std::string transports = settings.tcpOnly ? "tcp" : transportsWithinHost(settings.ranks);
+    const std::string transports =
+        (settings.tcpOnly ? "tcp" : transportsWithinHost(settings.ranks)) +
+        (settings.carriesDeviceMemory ? ",cuda,rocm" : "");
     require(ucp_config_modify(config, "TLS", transports.c_str()), "set transports");
   }
   if (settings.oneHost)
@@ -175,6 +183,11 @@ UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
     : context(createContext(settings)), scatteredType(createScatteredType()),
       addresses(settings.ranks), endpoints(settings.ranks) {
   ucs_log_push_handler(onLog);
+  ucp_context_attr_t support{};
+  support.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES;
+  require(ucp_context_query(context, &support), "say which memory it supports");
+  memoryTypes = support.memory_types;
+
   ucp_worker_params_t parameters{};
   parameters.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   parameters.thread_mode = UCS_THREAD_MODE_SERIALIZED;
@@ -242,6 +255,10 @@ void UcxWorker::fetch(Offer *offer, const Data &destination, Completion &complet
 }
 
 void UcxWorker::decline(Offer *offer) { ucp_am_data_release(worker, offer); }
+
+bool UcxWorker::carries(DeviceMemory::Vendor vendor) const {
+  return vendor == DeviceMemory::Vendor::none || (memoryTypes >> memoryTypeOf(vendor) & 1) != 0;
+}
 
 void UcxWorker::wake(int peer) {
   const ucp_request_param_t parameters{};

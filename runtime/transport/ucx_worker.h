@@ -25,6 +25,7 @@ public:
             Completion &completion);
   void fetch(Offer *offer, const Data &destination, Completion &completion);
   void decline(Offer *offer);
+  bool carries(DeviceMemory::Vendor vendor) const;
   /// Ends a peer's sleep.
   void wake(int peer);
 
@@ -39,6 +40,8 @@ private:
   int wakeDescriptor = -1;
   /// The UCX datatype of a Scattered.
   std::uint64_t scatteredType = 0;
+  /// A bit for each kind of memory that UCX supports.
+  std::uint64_t memoryTypes = 0;
   std::vector<std::string> addresses;
   std::vector<ucp_ep *> endpoints;
 };

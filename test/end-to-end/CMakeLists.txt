@@ -36,6 +36,7 @@ foreach(mpi mpich openmpi)
 endforeach()
 
 hpcm_add_end_to_end_test(command command_test.py)
+hpcm_add_end_to_end_test(strict strict_test.py)
 hpcm_add_end_to_end_test(re-run rerun_test.py)
 hpcm_add_end_to_end_test(pre-build pre_build_test.py)
 hpcm_add_end_to_end_test(other-builds other_builds_test.py)

@@ -16,15 +16,20 @@ from functools import partial
 from pathlib import Path
 
 from commands import run
+from device_paths import check_paths
 
 ROOT = Path(__file__).resolve().parents[2]
 KERNELS = "benchmarks/kernels"
+EXCHANGES = Path("benchmarks/device_buffers/exchanges.cu")
 SKIPPED = 77
 TARGET = 1.01
+# How many times as fast as staging by hand a message between device buffers should be.
+LEAST_GAIN = 2
 # What a prepared folder needs beside the programs.
 CARRIED = (
     *("api", "runtime", "tools/hpcm-cc", "tools/hpcm-run", "scripts/test-gpu"),
     *("test/end-to-end/on_gpu.py", "test/end-to-end/commands.py"),
+    "test/end-to-end/device_paths.py",
 )
 
 
@@ -113,7 +118,32 @@ class Host:
         for file in expectations:
             printed = self.start("hpcm-run", "-n", file.name.split(".")[1], "./app", folder=folder)
             assert printed == file.read_text(), f"{file.name} differs from:\n{printed}"
-        return ""
+        if case.name != "device-buffers":
+            return ""
+
+        def start(ranks: str, settings: dict[str, str]) -> tuple[str, str]:
+            strict = settings | {"HPCM_CPU_STRICT": "1"}
+            result = run("hpcm-run", "-n", ranks, "./app", folder=folder, settings=strict)
+            return result.stdout, result.stderr
+
+        missed = check_paths(folder, start)
+        return f"closed here: {', '.join(missed)}" if missed else "on every path"
+
+    def exchanges(self) -> str:
+        program = self.scratch / "exchanges"
+        self.start("hpcm-c++", "-O2", "-arch=native", self.migrated / EXCHANGES, "-o", program)
+        outputs: dict[str, list[str]] = {"direct": [], "by-hand": []}
+        for _ in range(self.rounds):
+            for pattern in ("contiguous", "face", "allreduce"):
+                for way, printed in outputs.items():
+                    printed.append(self.start("hpcm-run", "-n", "2", program, pattern, way))
+        direct, by_hand = map(best_times, outputs.values())
+        gains = {name: by_hand[name] / direct[name] for name in direct}
+        text = ", ".join(f"{name} {gain:.2f}" for name, gain in gains.items())
+        assert self.device == "cpu" or min(gains.values()) >= LEAST_GAIN, (
+            f"the gain over staging by hand is below {LEAST_GAIN}: {text}"
+        )
+        return f"gain over staging by hand: {text}"
 
     def launches(self) -> str:
         program = self.scratch / "launches"
@@ -156,6 +186,7 @@ def all_tests() -> list[Test]:
             Test(f"benchmark/{path.stem}", partial(Host.benchmark, source=path), path.parent)
             for path in sources
         ),
+        Test("benchmark/exchanges", Host.exchanges, EXCHANGES.parent),
     ]
 
 

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from commands import run, snapshot
+from device_paths import check_paths
 
 SKIPPED = 77
 # Each GPU's compiler, and what a program holds if it has code for that GPU.
@@ -63,13 +64,30 @@ def check_libraries(program: Path, communicates: bool) -> None:
     assert "libucp" in libraries or not communicates, libraries
 
 
-def check_runs(case: Path, output: Path, launcher: str = "hpcm-run") -> None:
+def check_runs(
+    case: Path, output: Path, launcher: str = "hpcm-run", settings: dict[str, str] | None = None
+) -> None:
     expectations = sorted(case.glob("expected.*.txt"))
     assert expectations, f"{case} has no expected.N.txt"
     for file in expectations:
         ranks = file.name.split(".")[1]
-        printed = run(*launcher.split(), "-n", ranks, "./app", folder=output).stdout
+        printed = run(*launcher.split(), "-n", ranks, "./app", folder=output, settings=settings).stdout
         assert printed == file.read_text(), f"{file} differs from:\n{printed}"
+
+
+def check_strictly(case: Path, output: Path) -> None:
+    for mode in ("1", "pages"):
+        check_runs(case, output, settings={"HPCM_CPU_STRICT": mode})
+    if case.parent.name != "hybrid":
+        return
+
+    def start(ranks: str, settings: dict[str, str]) -> tuple[str, str]:
+        strict = settings | {"HPCM_CPU_STRICT": "1"}
+        result = run("hpcm-run", "-n", ranks, "./app", folder=output, settings=strict)
+        return result.stdout, result.stderr
+
+    missed = check_paths(case, start)
+    assert not missed or case.name != "device-buffers", f"these paths were not taken: {missed}"
 
 
 def main() -> int:
@@ -102,6 +120,8 @@ def main() -> int:
         communicates = any(b"mpi.h" in text for text in snapshot(case).values())
         check_libraries(built / "app", communicates)
         check_runs(case, built)
+        if any(case.rglob("*.cu")):
+            check_strictly(case, built)
         if (built / "CTestTestfile.cmake").exists():
             run("ctest", "--no-tests=error", folder=built)
 

@@ -173,9 +173,8 @@ int HPCM_Reduce_local(const void *inbuf, void *inoutbuf, int count, HPCM_Datatyp
     const Buffer left = Buffer::fromArguments(inbuf, count, datatype);
     const Buffer right = Buffer::fromArguments(inoutbuf, count, datatype);
     const Reduction reduction(op, datatype);
-    const Accumulator onHost(left, nullptr, reduction);
     Accumulator sum(right, &right, reduction);
-    sum.add(onHost.value(), true);
+    sum.add(left, true);
     right.copyFrom(sum.value());
   });
 }

@@ -84,7 +84,7 @@ Task allreduceByPartners(Team team, Buffer input, Buffer result, Reduction reduc
   }
 
   Accumulator sum(input, &result, reduction);
-  const Workspace incoming(input);
+  const Workspace incoming(input, sum.device);
   if (tree.isPaired(rank)) {
     const Task step = sum.receiveAndAdd(team, rank + 1, incoming.buffer());
     co_await step;
@@ -173,7 +173,7 @@ Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int roo
   };
   const int leaf = tree.leafOf(rank);
   Accumulator sum(input, rank == root ? &result : nullptr, reduction);
-  const Workspace incoming(input);
+  const Workspace incoming(input, sum.device);
 
   // A width of 0 is the step in which ranks pair off.
   for (int width = tree.isPaired(rank) ? 0 : 1; width < tree.leaves;
@@ -197,7 +197,7 @@ Task allreduce(Team team, Buffer input, Buffer result, Reduction reduction) {
 }
 
 Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Reduction reduction) {
-  const Workspace whole(input);
+  const Workspace whole(input, reduction.deviceFor(input));
   const Task all = allreduce(team, input, whole.buffer(), reduction);
   co_await all;
   result.copyFrom(whole.buffer().slice(first, result.count()));

@@ -27,15 +27,15 @@ struct ReductionTree {
   int pairs;
 };
 
-/// A rank's partial result, in host memory. Until something is added, it is the input itself.
+/// A rank's partial result. Until something is added, it is the input itself.
 class Accumulator {
 public:
-  /// Works in `result` if there is one and the host can.
+  /// Works in `result` if there is one, and it lies where the arithmetic is done.
   Accumulator(const Buffer &input, const Buffer *result, const Reduction &reduction)
-      : reduction(reduction), current(&input), target(result) {
-    if (!result || result->onDevice())
-      target = &own.emplace(input).buffer();
-    if (input.onDevice()) {
+      : device(reduction.deviceFor(input)), reduction(reduction), current(&input), target(result) {
+    if (!result || result->onDevice() != (device != nullptr))
+      target = &own.emplace(input, device).buffer();
+    if (!device && input.onDevice()) {
       target->copyFrom(input);
       current = target;
     }
@@ -63,6 +63,9 @@ public:
   /// Receives `incoming` from `peer`, and adds it likewise. Where the message comes in pieces, each
   /// is added as it arrives, and `incoming` is never written.
   Task receiveAndAdd(const Team &team, int peer, Buffer incoming, std::size_t first = 0);
+
+  /// Where the operands belong; null for the host.
+  DeviceQueue *const device;
 
 private:
   const Reduction &reduction;

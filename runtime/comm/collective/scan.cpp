@@ -9,8 +9,9 @@ Task scan(Team team, Buffer input, Buffer result, Reduction reduction, Prefix pr
   const int rank = team.rank();
   const bool exclusive = prefix == Prefix::Exclusive;
   Accumulator window(input, exclusive ? nullptr : &result, reduction);
-  const Workspace incoming(input);
-  const Workspace before(exclusive ? input : input.slice(0, 0));
+  const Workspace incoming(input, window.device);
+  const Workspace before(exclusive ? input : input.slice(0, 0),
+                         exclusive ? window.device : nullptr);
 
   for (int distance = 1; distance < team.size(); distance *= 2) {
     const int next = rank + distance < team.size() ? rank + distance : HPCM_PROC_NULL;

@@ -1,6 +1,7 @@
 // Copies, fills and prefetches on the cpu device.
 #include "device/cpu/pool.h"
 #include "device/cpu/streams.h"
+#include "device/cpu/strict_memory.h"
 #include "device/shared/allocations.h"
 
 #include <algorithm>
@@ -43,6 +44,19 @@ void forEachPiece(size_t width, size_t height, bool inParallel, Visit visit) {
   });
 }
 
+bool isOnDevice(const void *pointer) {
+  const std::optional<Allocation> known = findAllocation(pointer);
+  return known && known->kind == Kind::device;
+}
+
+// As in CUDA, a blocking call that touches only device memory does not wait for its own work.
+hpcmError_t block(hpcmError_t issued, const void *to, const void *from) {
+  if (issued != hpcmSuccess || !cpu::isStrict || (isOnDevice(to) && isOnDevice(from)))
+    return issued;
+  cpu::finishWork(nullptr);
+  return hpcmSuccess;
+}
+
 hpcmError_t validDevice(int device) { return device == 0 ? hpcmSuccess : hpcmErrorInvalidDevice; }
 
 hpcmError_t checkManaged(const void *pointer, size_t bytes, int device) {
@@ -75,14 +89,27 @@ hpcmError_t memcpy2DAsync(void *to, size_t toPitch, const void *from, size_t fro
     return hpcmErrorInvalidPitchValue;
   if (!isValid(to, toPitch, width, height) || !isValid(from, fromPitch, width, height))
     return hpcmErrorInvalidValue;
-  auto *target = static_cast<char *>(to);
-  const auto *source = static_cast<const char *>(from);
+  char *target = cpu::strict::unguarded(to);
+  const char *source = cpu::strict::unguarded(from);
   const bool apart = target + toPitch * height <= source || source + fromPitch * height <= target;
-  return cpu::enqueue(stream, hpcmGraphNodeTypeMemcpy, [=] {
+  const bool isDeferred = cpu::isStrict && !cpu::isCapturing(stream);
+  const size_t guarded = isDeferred ? (toPitch == width ? width * height : width) : 0;
+  const auto turn = cpu::takeTurn();
+  const hpcmError_t error = cpu::enqueue(stream, hpcmGraphNodeTypeMemcpy, [=] {
+    if (guarded != 0)
+      cpu::strict::guardPinned(to, guarded, false);
     forEachPiece(width, height, apart, [&](size_t row, size_t offset, size_t bytes) {
       std::memmove(target + row * toPitch + offset, source + row * fromPitch + offset, bytes);
     });
   });
+  if (isDeferred && error == hpcmSuccess) {
+    // The program may use ordinary memory again as soon as the call returns.
+    if (findAllocation(to) && findAllocation(from))
+      cpu::strict::guardPinned(to, guarded, true);
+    else
+      cpu::finishWork(stream);
+  }
+  return error;
 }
 
 hpcmError_t memset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
@@ -93,7 +120,7 @@ hpcmError_t memset2DAsync(void *to, size_t pitch, int value, size_t width, size_
     return hpcmErrorInvalidValue;
   return cpu::enqueue(stream, hpcmGraphNodeTypeMemset, [=] {
     forEachPiece(width, height, true, [&](size_t row, size_t offset, size_t bytes) {
-      std::memset(static_cast<char *>(to) + row * pitch + offset, value, bytes);
+      std::memset(cpu::strict::unguarded(to) + row * pitch + offset, value, bytes);
     });
   });
 }
@@ -135,27 +162,27 @@ hpcmError_t memcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, si
   return memcpyAsync(to, static_cast<const char *>(symbol) + offset, bytes, kind, stream);
 }
 
-// Work is finished when `enqueue` returns, so each blocking call is its twin on the default stream.
+// Each blocking call is its twin on the default stream.
 
 hpcmError_t memcpy(void *to, const void *from, size_t bytes, hpcmMemcpyKind kind) {
-  return memcpyAsync(to, from, bytes, kind, nullptr);
+  return block(memcpyAsync(to, from, bytes, kind, nullptr), to, from);
 }
 
 hpcmError_t memcpy2D(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width,
                      size_t height, hpcmMemcpyKind kind) {
-  return memcpy2DAsync(to, toPitch, from, fromPitch, width, height, kind, nullptr);
+  return block(memcpy2DAsync(to, toPitch, from, fromPitch, width, height, kind, nullptr), to, from);
 }
 
 hpcmError_t memcpyPeer(void *to, int toDevice, const void *from, int fromDevice, size_t bytes) {
-  return memcpyPeerAsync(to, toDevice, from, fromDevice, bytes, nullptr);
+  return block(memcpyPeerAsync(to, toDevice, from, fromDevice, bytes, nullptr), to, from);
 }
 
 hpcmError_t memset(void *to, int value, size_t bytes) {
-  return memsetAsync(to, value, bytes, nullptr);
+  return block(memsetAsync(to, value, bytes, nullptr), to, to);
 }
 
 hpcmError_t memset2D(void *to, size_t pitch, int value, size_t width, size_t height) {
-  return memset2DAsync(to, pitch, value, width, height, nullptr);
+  return block(memset2DAsync(to, pitch, value, width, height, nullptr), to, to);
 }
 
 hpcmError_t memcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,

@@ -1,5 +1,6 @@
 // Building and running graphs on the cpu device. The nodes of a launch run one after another.
 #include "device/cpu/streams.h"
+#include "device/cpu/strict_memory.h"
 #include "device/shared/errors.h"
 
 #include <algorithm>
@@ -134,7 +135,7 @@ hpcmError_t fillElements(const hpcmMemsetParams &fill, hpcmStream_t stream) {
     return error;
   return enqueue(stream, hpcmGraphNodeTypeMemset, [fill] {
     for (size_t row = 0; row < fill.height; ++row) {
-      void *start = static_cast<char *>(fill.dst) + row * fill.pitch;
+      void *start = strict::unguarded(fill.dst) + row * fill.pitch;
       if (fill.elementSize == 2)
         std::fill_n(static_cast<std::uint16_t *>(start), fill.width, fill.value);
       else
@@ -310,6 +311,7 @@ hpcmError_t hpcmGraphAddEventRecordNode(hpcmGraphNode_t *node, hpcmGraph_t graph
   return addNode(node, graph, after, count, hpcmGraphNodeTypeEventRecord, [&](hpcmStream_t stream) {
     if (const hpcmError_t error = backend::eventQuery(event))
       return error;
+    noteInGraph(event);
     return enqueue(stream, hpcmGraphNodeTypeEventRecord, [event] { stamp(event); });
   });
 }
@@ -362,8 +364,8 @@ hpcmError_t hpcmGraphUpload(hpcmGraphExec_t executable, hpcmStream_t stream) {
 
 hpcmError_t hpcmGraphLaunch(hpcmGraphExec_t executable, hpcmStream_t stream) {
   return withExecutable(executable, [&](const auto &found) {
-    // A capture keeps the graph as it is now.
-    const auto launched = isCapturing(stream) ? instantiate(found->graph) : found;
+    // A launch that runs later keeps the graph as it is now.
+    const auto launched = runsAtOnce(stream) ? found : instantiate(found->graph);
     return enqueue(stream, hpcmGraphNodeTypeGraph, [launched] { launched->run(); });
   });
 }

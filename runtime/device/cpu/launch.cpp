@@ -2,6 +2,7 @@
 #include "device/cpu/block.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/streams.h"
+#include "device/cpu/strict_memory.h"
 #include "device/cpu/sums.h"
 #include "device/shared/errors.h"
 
@@ -80,6 +81,9 @@ void runRange(const Configuration &configuration, BoundKernel &kernel, std::uint
 }
 
 void runGrid(const Configuration &configuration, BoundKernel &kernel) {
+  if (device::stickyError() != hpcmSuccess)
+    return;
+  const strict::DeviceAccess access;
   const dim3 grid = configuration.grid;
   shareOut(std::uint64_t(grid.x) * grid.y * grid.z, [&](std::uint64_t first, std::uint64_t count) {
     runRange(configuration, kernel, first, count);
@@ -96,16 +100,23 @@ hpcmError_t launch(const Configuration &configuration, BoundKernel *kernel) {
   return device::checked([&] {
     if (const hpcmError_t error = checkLimits(configuration))
       return error;
-    if (!isCapturing(configuration.stream))
-      return enqueue(configuration.stream, hpcmGraphNodeTypeKernel,
-                     [&configuration, kernel] { runGrid(configuration, *kernel); });
-    if (!kernel->detach())
+    if (!runsAtOnce(configuration.stream) && kernel->detach())
+      return enqueue(
+          configuration.stream, hpcmGraphNodeTypeKernel,
+          [configuration, kept = std::shared_ptr(std::move(owned))] {
+            runGrid(configuration, *kept);
+          },
+          configuration.site);
+    if (isCapturing(configuration.stream))
       fail("a captured launch of an overloaded or deduced kernel has an argument that converts to "
            "a scalar; write the conversion out");
-    return enqueue(configuration.stream, hpcmGraphNodeTypeKernel,
-                   [configuration, kept = std::shared_ptr(std::move(owned))] {
-                     runGrid(configuration, *kept);
-                   });
+    const hpcmError_t error = enqueue(
+        configuration.stream, hpcmGraphNodeTypeKernel,
+        [&configuration, kernel] { runGrid(configuration, *kernel); }, configuration.site);
+    // It refers to the caller's arguments.
+    if (isStrict)
+      finishWork(configuration.stream);
+    return error;
   });
 }
 

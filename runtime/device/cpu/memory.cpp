@@ -1,6 +1,7 @@
-// Memory on the cpu device, where every kind is ordinary host memory.
+// Memory on the cpu device. Outside strict mode, every kind is ordinary host memory.
 #include "device/cpu/limits.h"
 #include "device/cpu/streams.h"
+#include "device/cpu/strict_memory.h"
 #include "device/shared/allocations.h"
 
 #include <algorithm>
@@ -40,16 +41,16 @@ void preferHugePages(const char *start, size_t bytes) {
   }
 }
 
-} // namespace
-
-const bool hasOtherAllocators = false;
-
 // Zeroed, so that a program that forgets to initialise it at least does the same on every run.
 // calloc's own pointer is kept just below the aligned one.
-hpcmError_t malloc(void **pointer, size_t bytes) {
+hpcmError_t allocate(void **pointer, size_t bytes, Kind kind) {
   *pointer = nullptr;
   if (bytes == 0)
     return hpcmSuccess;
+  if (cpu::isStrict) {
+    *pointer = cpu::strict::allocate(bytes, kind);
+    return *pointer ? hpcmSuccess : hpcmErrorMemoryAllocation;
+  }
   const size_t stagger = nextStagger(bytes);
   void *whole = bytes <= totalMemory() ? std::calloc(1, bytes + stagger + 2 * alignment) : nullptr;
   if (!whole)
@@ -62,19 +63,31 @@ hpcmError_t malloc(void **pointer, size_t bytes) {
   return hpcmSuccess;
 }
 
-hpcmError_t free(void *pointer) {
-  const auto turn = cpu::takeTurn();
-  if (pointer)
+void release(void *pointer) {
+  if (pointer && cpu::isStrict)
+    cpu::strict::release(pointer);
+  else if (pointer)
     std::free(static_cast<void **>(pointer)[-1]);
+}
+
+} // namespace
+
+const bool hasOtherAllocators = false;
+
+hpcmError_t malloc(void **pointer, size_t bytes) { return allocate(pointer, bytes, Kind::device); }
+
+hpcmError_t free(void *pointer) {
+  cpu::finishAllWork();
+  release(pointer);
   return hpcmSuccess;
 }
 
 // A graph uses the same memory in each launch, so it keeps what it frees until its own end.
 hpcmError_t freeAsync(void *pointer, hpcmStream_t stream) {
   if (!cpu::isCapturing(stream))
-    return cpu::enqueue(stream, hpcmGraphNodeTypeMemFree, [pointer] { free(pointer); });
+    return cpu::enqueue(stream, hpcmGraphNodeTypeMemFree, [pointer] { release(pointer); });
   const std::shared_ptr<void *> kept(new void *(), [](void **memory) {
-    free(*memory);
+    release(*memory);
     delete memory;
   });
   const hpcmError_t error = cpu::enqueue(stream, hpcmGraphNodeTypeMemFree, [kept] {});
@@ -93,7 +106,7 @@ hpcmError_t mallocAsync(void **pointer, size_t bytes, hpcmStream_t stream) {
 hpcmError_t mallocManaged(void **pointer, size_t bytes, unsigned flags) {
   if (flags != hpcmMemAttachGlobal && flags != hpcmMemAttachHost)
     return hpcmErrorInvalidValue;
-  return malloc(pointer, bytes);
+  return allocate(pointer, bytes, Kind::managed);
 }
 
 hpcmError_t mallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
@@ -107,7 +120,7 @@ hpcmError_t mallocPitch(void **pointer, size_t *pitch, size_t width, size_t heig
 hpcmError_t hostAlloc(void **pointer, size_t bytes, unsigned flags) {
   if (flags > (hpcmHostAllocPortable | hpcmHostAllocMapped | hpcmHostAllocWriteCombined))
     return hpcmErrorInvalidValue;
-  return malloc(pointer, bytes);
+  return allocate(pointer, bytes, Kind::pinned);
 }
 
 hpcmError_t hostRegister(void *pointer, size_t bytes, unsigned) {
@@ -116,7 +129,10 @@ hpcmError_t hostRegister(void *pointer, size_t bytes, unsigned) {
   return findAllocation(pointer, bytes) ? hpcmErrorHostMemoryAlreadyRegistered : hpcmSuccess;
 }
 
-hpcmError_t hostUnregister(void *pointer) { return pointer ? hpcmSuccess : hpcmErrorInvalidValue; }
+hpcmError_t hostUnregister(void *pointer) {
+  cpu::finishAllWork();
+  return pointer ? hpcmSuccess : hpcmErrorInvalidValue;
+}
 
 hpcmError_t hostGetDevicePointer(void **pointer, void *host, unsigned flags) {
   const std::optional<Allocation> known = findAllocation(host);

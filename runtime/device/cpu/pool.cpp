@@ -1,6 +1,7 @@
 #include "device/cpu/pool.h"
 
 #include "device/cpu/cores.h"
+#include "device/cpu/strict_memory.h"
 
 #include <algorithm>
 #include <atomic>
@@ -95,6 +96,7 @@ private:
   };
 
   [[noreturn]] void serve(unsigned worker) {
+    strict::admitWorker();
     for (std::uint64_t seen = 0;;) {
       posted.wait([&] { return jobNumber != seen; });
       seen = jobNumber;

@@ -1,5 +1,8 @@
 #include "device/cpu/streams.h"
 
+#include "device/cpu/deferred.h"
+#include "device/cpu/strict_memory.h"
+#include "device/messages/backend.h"
 #include "device/shared/errors.h"
 
 #include <hpcm/cpu/runtime.h>
@@ -7,6 +10,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -32,6 +36,11 @@ struct Stream {
   // While it is captured: the nodes that its next work follows.
   std::shared_ptr<Capture> capture = {};
   Nodes last = {};
+  // In strict mode: its work, which may have run by now.
+  std::deque<deferred::Ticket> issued = {};
+  bool isForMessages = false;
+
+  deferred::Ticket latest() const { return issued.empty() ? 0 : issued.back(); }
 };
 
 struct Event {
@@ -40,6 +49,9 @@ struct Event {
   // If it was last recorded in a capture that goes on: the nodes that it stands for.
   std::weak_ptr<Capture> capture;
   Nodes last;
+  // In strict mode: the work that records it.
+  deferred::Ticket ticket = 0;
+  bool isInGraph = false;
 };
 
 bool isLegacy(hpcmStream_t handle) { return !handle || handle == hpcmStreamLegacy; }
@@ -122,6 +134,36 @@ hpcmError_t withStream(hpcmStream_t handle, Act act) {
   return act(*stream);
 }
 
+// The legacy stream and the blocking ones each wait for the other's earlier work.
+deferred::Ticket defer(Stream &stream, Work work, const char *site, deferred::Ticket event = 0) {
+  // As on a GPU, a stream that is this far ahead makes the host wait.
+  constexpr size_t mostIssued = 1024;
+  std::vector<deferred::Ticket> after = {stream.latest(), event};
+  if (&stream == &queue().legacy) {
+    for (const auto &[handle, other] : queue().streams)
+      if (other.flags != hpcmStreamNonBlocking)
+        after.push_back(other.latest());
+  } else if (stream.flags != hpcmStreamNonBlocking) {
+    after.push_back(queue().legacy.latest());
+  }
+  const deferred::Ticket ticket =
+      deferred::add({std::move(work), std::move(after), site, stream.isForMessages});
+  stream.issued.push_back(ticket);
+  if (stream.issued.size() > mostIssued) {
+    const deferred::Ticket oldest = stream.issued.front();
+    stream.issued.pop_front();
+    deferred::runUpTo(oldest);
+  }
+  return ticket;
+}
+
+// A kernel that has only now run may have trapped.
+hpcmError_t finish(Stream &stream) {
+  if (isStrict)
+    deferred::runUpTo(defer(stream, [] {}, nullptr));
+  return device::stickyError();
+}
+
 void beginCapture(Stream &stream) {
   stream.capture = std::make_shared<Capture>();
   stream.capture->origin = &stream;
@@ -158,16 +200,47 @@ std::unique_lock<std::recursive_mutex> takeTurn() {
 
 std::uintptr_t nextHandle() { return queue().nextHandle++; }
 
-hpcmError_t enqueue(hpcmStream_t stream, hpcmGraphNodeType type, const Work &work) {
+hpcmError_t enqueue(hpcmStream_t stream, hpcmGraphNodeType type, const Work &work,
+                    const char *site) {
   return withStream(stream, [&](Stream &found) {
     if (!found.capture) {
-      work();
+      if (isStrict)
+        defer(found, work, site);
+      else
+        work();
       return hpcmSuccess;
     }
     auto *const node = newHandle<hpcmGraphNode_t>();
     found.capture->graph[node] = {type, work, std::exchange(found.last, {node})};
     return hpcmSuccess;
   });
+}
+
+bool runsAtOnce(hpcmStream_t stream) { return !isStrict && !isCapturing(stream); }
+
+void finishWork(hpcmStream_t stream) {
+  const auto turn = takeTurn();
+  if (Stream *found = queue().find(stream); found && !found->capture)
+    finish(*found);
+}
+
+void finishAllWork() {
+  const auto turn = takeTurn();
+  deferred::runAll();
+}
+
+bool beginDeviceWork() {
+  if (inKernel())
+    return false;
+  takeTurn().release();
+  deferred::runAll();
+  strict::openDevice();
+  return true;
+}
+
+void endDeviceWork() {
+  strict::closeDevice();
+  queue().mutex.unlock();
 }
 
 hpcmError_t checkStream(hpcmStream_t stream) {
@@ -202,11 +275,17 @@ hpcmError_t captureWork(Work &work, const std::function<hpcmError_t(hpcmStream_t
 
 void stamp(hpcmEvent_t event) {
   if (Event *found = queue().find(event))
-    *found = {found->flags, Clock::now(), {}, {}};
+    *found = {found->flags, Clock::now(), {}, {}, found->ticket, found->isInGraph};
+}
+
+void noteInGraph(hpcmEvent_t event) {
+  if (Event *found = queue().find(event))
+    found->isInGraph = true;
 }
 
 void destroyStreams() {
   const auto turn = takeTurn();
+  deferred::runAll();
   queue().streams.clear();
   queue().events.clear();
   queue().captures = 0;
@@ -228,6 +307,13 @@ hpcmError_t streamCreateWithPriority(hpcmStream_t *stream, unsigned flags, int p
   return hpcmSuccess;
 }
 
+hpcmError_t createMessageStream(hpcmStream_t *stream) {
+  const auto turn = takeTurn();
+  const hpcmError_t error = streamCreateWithPriority(stream, hpcmStreamNonBlocking, 0);
+  queue().streams[*stream].isForMessages = true;
+  return error;
+}
+
 hpcmError_t deviceGetStreamPriorityRange(int *least, int *greatest) {
   if (least)
     *least = leastPriority;
@@ -246,6 +332,7 @@ hpcmError_t streamGetPriority(hpcmStream_t stream, int *priority) {
 
 hpcmError_t streamDestroy(hpcmStream_t stream) {
   const auto turn = takeTurn();
+  finishWork(stream);
   auto found = queue().streams.find(stream);
   if (found == queue().streams.end())
     return hpcmErrorInvalidResourceHandle;
@@ -260,7 +347,7 @@ hpcmError_t streamDestroy(hpcmStream_t stream) {
 hpcmError_t streamSynchronize(hpcmStream_t stream) {
   return withStream(stream, [](Stream &found) {
     return found.capture ? invalidate(*found.capture, hpcmErrorStreamCaptureUnsupported)
-                         : hpcmSuccess;
+                         : finish(found);
   });
 }
 
@@ -268,7 +355,10 @@ hpcmError_t streamQuery(hpcmStream_t stream) { return streamSynchronize(stream);
 
 hpcmError_t deviceSynchronize() {
   const auto turn = takeTurn();
-  return invalidateCaptures(false, hpcmErrorStreamCaptureUnsupported);
+  if (const hpcmError_t error = invalidateCaptures(false, hpcmErrorStreamCaptureUnsupported))
+    return error;
+  deferred::runAll();
+  return stickyError();
 }
 
 // Waiting for a captured event draws the stream into that capture.
@@ -278,6 +368,12 @@ hpcmError_t streamWaitEvent(hpcmStream_t stream, hpcmEvent_t event, unsigned fla
   return withStream(stream, [&](Stream &waiting) {
     const Event *found = queue().find(event);
     const std::shared_ptr<Capture> capture = found ? found->capture.lock() : nullptr;
+    if (isStrict && found && !capture) {
+      const deferred::Ticket recording = found->ticket;
+      if (found->isInGraph)
+        deferred::runAll();
+      defer(waiting, [] {}, nullptr, recording);
+    }
     if (!capture)
       return validIf(found != nullptr);
     if (isLegacy(stream))
@@ -297,8 +393,7 @@ hpcmError_t streamAddCallback(hpcmStream_t stream, hpcmStreamCallback_t callback
   return withStream(stream, [&](Stream &found) {
     if (found.capture)
       return invalidate(*found.capture, hpcmErrorStreamCaptureUnsupported);
-    callback(stream, hpcmSuccess, data);
-    return hpcmSuccess;
+    return enqueue(stream, hpcmGraphNodeTypeHost, [=] { callback(stream, hpcmSuccess, data); });
   });
 }
 
@@ -317,13 +412,25 @@ hpcmError_t eventCreateWithFlags(hpcmEvent_t *event, unsigned flags) {
 }
 
 hpcmError_t eventRecord(hpcmEvent_t event, hpcmStream_t stream) {
-  return withStream(stream, [&](const Stream &recording) {
+  return withStream(stream, [&](Stream &recording) {
     Event *found = queue().find(event);
-    if (found && recording.capture)
-      *found = {found->flags, std::nullopt, recording.capture, recording.last};
-    else
+    if (!found)
+      return hpcmErrorInvalidResourceHandle;
+    if (recording.capture) {
+      *found = {found->flags, std::nullopt, recording.capture, recording.last, 0, found->isInGraph};
+    } else if (isStrict) {
+      // Only the last of its recordings counts.
+      const auto own = std::make_shared<deferred::Ticket>();
+      const auto record = [event, own] {
+        if (const Event *now = queue().find(event); now && now->ticket == *own)
+          stamp(event);
+      };
+      found->capture.reset();
+      *own = found->ticket = defer(recording, record, nullptr);
+    } else {
       stamp(event);
-    return validIf(found != nullptr);
+    }
+    return hpcmSuccess;
   });
 }
 
@@ -337,7 +444,13 @@ hpcmError_t eventSynchronize(hpcmEvent_t event) {
   const Event *found = queue().find(event);
   if (const std::shared_ptr<Capture> capture = found ? found->capture.lock() : nullptr)
     return invalidate(*capture, hpcmErrorCapturedEvent);
-  return validIf(found != nullptr);
+  if (!found)
+    return hpcmErrorInvalidResourceHandle;
+  if (found->isInGraph)
+    deferred::runAll();
+  else
+    deferred::runUpTo(found->ticket);
+  return stickyError();
 }
 
 hpcmError_t eventQuery(hpcmEvent_t event) { return eventSynchronize(event); }
@@ -347,6 +460,9 @@ hpcmError_t eventElapsedTime(float *milliseconds, hpcmEvent_t start, hpcmEvent_t
     return hpcmErrorInvalidValue;
   const auto turn = takeTurn();
   const Event *first = queue().find(start), *last = queue().find(end);
+  for (const Event *event : {first, last})
+    if (event && deferred::isPending(event->ticket))
+      return hpcmErrorNotReady;
   for (const Event *event : {first, last})
     if (!event || !event->recorded || (event->flags & hpcmEventDisableTiming))
       return hpcmErrorInvalidResourceHandle;

@@ -1,6 +1,5 @@
 // The part of the cuda back end that is not generated.
 #include "device/backend.h"
-#include "common/device_memory.h"
 #include "device/shared/errors.h"
 
 #include <cstring>
@@ -18,45 +17,6 @@ cudaMemLocation locationOf(int device) {
   return location;
 }
 #endif
-
-MemoryKind classify(const void *pointer) {
-  const bool hadError = cudaPeekAtLastError() != cudaSuccess;
-  cudaPointerAttributes attributes = {};
-  if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) {
-    // There is no driver. The program did not make this call, so it must not see the error.
-    if (!hadError)
-      cudaGetLastError();
-    return MemoryKind::host;
-  }
-  switch (attributes.type) {
-  case cudaMemoryTypeHost:
-    return MemoryKind::pinned;
-  case cudaMemoryTypeDevice:
-    return MemoryKind::device;
-  case cudaMemoryTypeManaged:
-    return MemoryKind::managed;
-  default:
-    return MemoryKind::host;
-  }
-}
-
-// Uses a stream of its own, so that a message never waits for the program's unrelated kernels. A
-// kept stream would not survive a reset or a change of device.
-const char *copy(void *to, const void *from, size_t bytes) {
-  cudaStream_t stream = nullptr;
-  cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-  if (error != cudaSuccess)
-    return cudaGetErrorString(error);
-  error = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
-  if (error == cudaSuccess)
-    error = cudaStreamSynchronize(stream);
-  cudaStreamDestroy(stream);
-  return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
-}
-
-constexpr DeviceMemory access = {classify, copy};
-
-[[gnu::constructor]] void offerDeviceMemory() { deviceMemory = &access; }
 
 } // namespace
 

@@ -1,46 +1,9 @@
-// Where memory lies on the hip device, for programs and for messages.
-#include "common/device_memory.h"
+// Where memory lies on the hip device.
 #include "device/hip/conversions.h"
 
 const char hpcm_object_needs_device_hip = 0;
 
 namespace hpcm::device::backend {
-namespace {
-
-MemoryKind classify(const void *pointer) {
-  hpcmPointerAttributes attributes = {};
-  locate(attributes, pointer);
-  switch (attributes.type) {
-  case hpcmMemoryTypeHost:
-    return MemoryKind::pinned;
-  case hpcmMemoryTypeDevice:
-    return MemoryKind::device;
-  case hpcmMemoryTypeManaged:
-    return MemoryKind::managed;
-  default:
-    return MemoryKind::host;
-  }
-}
-
-// Uses a stream of its own, so that a message never waits for the program's unrelated kernels.
-const char *copy(void *to, const void *from, size_t bytes) {
-  keepLastError();
-  hipStream_t stream = nullptr;
-  hipError_t error = hipStreamCreateWithFlags(&stream, hipStreamNonBlocking);
-  if (error != hipSuccess)
-    return hipGetErrorString(error);
-  error = hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream);
-  if (error == hipSuccess)
-    error = hipStreamSynchronize(stream);
-  (void)hipStreamDestroy(stream);
-  return error == hipSuccess ? nullptr : hipGetErrorString(error);
-}
-
-constexpr DeviceMemory access = {classify, copy};
-
-[[gnu::constructor]] void offerDeviceMemory() { deviceMemory = &access; }
-
-} // namespace
 
 const bool hasOtherAllocators = true;
 

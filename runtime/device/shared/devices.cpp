@@ -1,4 +1,5 @@
 // Calls about a whole device, and those that the vendors have removed.
+#include "device/messages/memory.h"
 #include "device/shared/allocations.h"
 #include "device/shared/errors.h"
 #include "device/shared/texture_references.h"
@@ -115,6 +116,7 @@ hpcmError_t hpcmDeviceReset() {
   return checked([] {
     int device = 0;
     const bool known = backend::getDevice(&device) == hpcmSuccess;
+    prepareMessagesForReset();
     const hpcmError_t error = backend::deviceReset();
     if (known && error == hpcmSuccess) {
       takeAllocationsOf(device);

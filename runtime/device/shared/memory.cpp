@@ -1,4 +1,5 @@
 // The calls that allocate and free, which keep the record of allocations.
+#include "device/messages/sharing.h"
 #include "device/shared/allocations.h"
 #include "device/shared/errors.h"
 
@@ -18,6 +19,7 @@ hpcmError_t record(void *start, size_t bytes, Kind kind) {
 template <class Allocate>
 hpcmError_t allocate(void **pointer, size_t bytes, Kind kind, Allocate fromBackend) {
   return checked([&] {
+    sweepShared();
     const hpcmError_t error = pointer ? fromBackend() : hpcmErrorInvalidValue;
     return error != hpcmSuccess ? error : record(*pointer, bytes, kind);
   });
@@ -31,6 +33,8 @@ hpcmError_t release(void *pointer, std::initializer_list<Kind> kinds, hpcmError_
     const std::optional<Allocation> known = takeAllocation(pointer, kinds);
     if (pointer && !known && !backend::hasOtherAllocators)
       return ifUnknown;
+    if (known && keepWhileShared(pointer))
+      return backend::deviceSynchronize();
     const hpcmError_t error = toBackend(pointer);
     if (error != hpcmSuccess && known)
       recordAllocation(*known);

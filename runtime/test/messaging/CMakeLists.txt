@@ -1,5 +1,5 @@
 add_executable(messaging_test
-  collective_test.cpp communicator_test.cpp datatype_test.cpp device_buffer_test.cpp error_test.cpp
+  collective_test.cpp communicator_test.cpp datatype_test.cpp error_test.cpp
   header_test.c main.cpp point_to_point_test.cpp one_sided_test.cpp file_test.cpp
   intercommunicator_test.cpp topology_test.cpp introspection_test.cpp streaming_test.cpp)
 target_link_libraries(messaging_test PRIVATE hpcm_ucx GTest::gtest)
@@ -29,3 +29,24 @@ add_messaging_test(11 auto 0)
 add_test(NAME messaging.64-ranks
          COMMAND hpcm-run -n 64 $<TARGET_FILE:messaging_test> --gtest_filter=*Uneven*:*Selects*)
 set_tests_properties(messaging.64-ranks PROPERTIES TIMEOUT 180)
+
+add_executable(device_buffer_test device_buffer_test.cpp main.cpp)
+target_link_libraries(device_buffer_test PRIVATE hpcm_ucx hpcm_cpu GTest::gtest)
+add_dependencies(device_buffer_test hpcm-run hpcm_cpu_messages)
+
+function(add_device_buffer_test ranks)
+  string(REPLACE ";" "," name "device-buffers.${ranks}-ranks;${ARGN}")
+  list(TRANSFORM ARGN PREPEND "-x;HPCM_")
+  add_test(NAME ${name}
+           COMMAND hpcm-run -n ${ranks} -x HPCM_CPU_STRICT=1 ${ARGN} $<TARGET_FILE:device_buffer_test>)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 180 FAIL_REGULAR_EXPRESSION "UCX +(WARN|ERROR)")
+endfunction()
+
+add_device_buffer_test(1 DEVICE_PACK=blocks)
+add_device_buffer_test(2 DEVICE_REDUCE=device DEVICE_PACK=kernel EAGER_LIMIT=0)
+add_device_buffer_test(2 DEVICE_PATH=staged DEVICE_PACK=strided CPU_STRICT=pages)
+add_device_buffer_test(2 TRANSPORT=tcp EAGER_LIMIT=inf)
+add_device_buffer_test(3 DEVICE_PATH=shared DEVICE_REDUCE=host)
+add_device_buffer_test(3 DEVICE_PATH=network)
+add_device_buffer_test(3 TRANSPORT=tcp)
+add_device_buffer_test(5 DEVICE_PATH=auto)

@@ -14,6 +14,28 @@ ON_MPI = {"HPCM_COMM": "mpi", "HPCM_MPICC": f"mpicc.{MPI}"}
 MAIN = "#include <hpcm/mpi.h>\nint main(void) { HPCM_Init(0, 0); return HPCM_Finalize(); }\n"
 
 
+DEVICE_BUFFER = """#include <hpcm/cuda.h>
+#include <hpcm/mpi.h>
+#include <stdio.h>
+int main(void) {
+  void *cell;
+  int one = 1;
+  HPCM_Init(0, 0);
+  hpcmMalloc(&cell, sizeof one);
+  printf("aware: %d\\n", HPCMX_Query_cuda_support());
+  HPCM_Allreduce(&one, cell, 1, HPCM_INT, HPCM_SUM, HPCM_COMM_WORLD);
+  return HPCM_Finalize();
+}
+"""
+# Each is kept to this host's shared memory and loopback device.
+LAUNCHER = {
+    "mpich": "mpiexec.mpich -launcher fork -localhost 127.0.0.1 -hosts 127.0.0.1"
+    " -genv UCX_TLS sm,self -genv UCX_NET_DEVICES lo",
+    "openmpi": "mpiexec.openmpi --allow-run-as-root --mca pml ob1 --mca btl self"
+    " --mca oob_tcp_if_include lo",
+}[MPI]
+
+
 class SystemMpi(unittest.TestCase):
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
@@ -52,6 +74,14 @@ class SystemMpi(unittest.TestCase):
         needed = self.start("readelf -d app")
         self.assertIn("libmpich.so" if MPI == "mpich" else "libmpi.so", needed)
         self.assertNotIn("libhpcm_ucx", needed)
+
+    def test_device_memory_that_it_cannot_read_is_an_error(self) -> None:
+        (self.folder / "main.c").write_text(DEVICE_BUFFER)
+        self.start("hpcm-cc main.c -o app", 0, **ON_MPI)
+        self.assertEqual(self.start(f"{LAUNCHER} -n 1 ./app"), "aware: 1\n")
+        printed = self.start(f"{LAUNCHER} -n 1 ./app", 1, HPCM_CPU_STRICT="1")
+        self.assertIn("aware: 0\n", printed)
+        self.assertRegex(printed, r"MPI_Allreduce was given device memory.*\[mpi-not-gpu-aware]")
 
     def test_our_launcher_refuses_it(self) -> None:
         self.start("hpcm-cc main.c -o app", 0, **ON_MPI)

@@ -4,6 +4,7 @@
 #ifndef HPCM_CPU_THRUST_SYSTEM_H
 #define HPCM_CPU_THRUST_SYSTEM_H
 
+#include <hpcm/cpu/strict.h>
 #include <hpcm/portable/chunks.h>
 #include <memory>
 #include <string>
@@ -57,7 +58,7 @@ namespace system {
 namespace cuda {
 namespace detail {
 
-// Earlier work of a stream has always finished on this device, so a policy need not hold one.
+// An algorithm starts after the earlier work of all streams, so a policy need not hold one.
 template <class Derived>
 struct on_any_stream : execution_policy<Derived> {
   Derived on(hpcmStream_t) const { return static_cast<const Derived &>(*this); }
@@ -192,6 +193,7 @@ void forEachChunk(const hpcm::portable::Chunks &chunks, Work work) {
       work(chunk);
     return;
   }
+  const hpcm::cpu::AsDevice inOrder;
   hpcmError_t error = hpcm::portable::forEachIndex(hpcmStreamPerThread, chunks.count, work);
   if (error == hpcmSuccess)
     error = hpcmStreamSynchronize(hpcmStreamPerThread);
@@ -240,6 +242,64 @@ T reduce(execution_policy<Derived> &, Iterator first, Iterator last, T total, Co
   for (const Part &part : parts)
     total = combine(total, part.value);
   return total;
+}
+
+// The rest is Thrust's sequential code. In strict mode it must first be let into device memory.
+#define HPCM_SEQUENTIAL(name)                                                                      \
+  template <class Derived, class... Arguments>                                                     \
+  auto name(execution_policy<Derived> &, Arguments... arguments)                                   \
+      -> decltype(name(std::declval<cpp::tag &>(), arguments...)) {                                \
+    const hpcm::cpu::AsDevice admitted;                                                            \
+    cpp::tag host;                                                                                 \
+    return name(host, arguments...);                                                               \
+  }
+HPCM_SEQUENTIAL(adjacent_difference)
+HPCM_SEQUENTIAL(assign_value)
+HPCM_SEQUENTIAL(copy)
+HPCM_SEQUENTIAL(copy_if)
+HPCM_SEQUENTIAL(copy_n)
+HPCM_SEQUENTIAL(exclusive_scan)
+HPCM_SEQUENTIAL(exclusive_scan_by_key)
+HPCM_SEQUENTIAL(find_if)
+HPCM_SEQUENTIAL(get_value)
+HPCM_SEQUENTIAL(inclusive_scan)
+HPCM_SEQUENTIAL(inclusive_scan_by_key)
+HPCM_SEQUENTIAL(iter_swap)
+HPCM_SEQUENTIAL(binary_search)
+HPCM_SEQUENTIAL(lower_bound)
+HPCM_SEQUENTIAL(upper_bound)
+HPCM_SEQUENTIAL(max_element)
+HPCM_SEQUENTIAL(min_element)
+HPCM_SEQUENTIAL(minmax_element)
+HPCM_SEQUENTIAL(merge)
+HPCM_SEQUENTIAL(merge_by_key)
+HPCM_SEQUENTIAL(partition)
+HPCM_SEQUENTIAL(stable_partition)
+HPCM_SEQUENTIAL(stable_partition_copy)
+HPCM_SEQUENTIAL(reduce_by_key)
+HPCM_SEQUENTIAL(remove_if)
+HPCM_SEQUENTIAL(remove_copy_if)
+HPCM_SEQUENTIAL(set_difference)
+HPCM_SEQUENTIAL(set_intersection)
+HPCM_SEQUENTIAL(set_symmetric_difference)
+HPCM_SEQUENTIAL(set_union)
+HPCM_SEQUENTIAL(stable_sort)
+HPCM_SEQUENTIAL(stable_sort_by_key)
+HPCM_SEQUENTIAL(unique)
+HPCM_SEQUENTIAL(unique_by_key)
+HPCM_SEQUENTIAL(unique_by_key_copy)
+HPCM_SEQUENTIAL(unique_copy)
+HPCM_SEQUENTIAL(unique_count)
+#undef HPCM_SEQUENTIAL
+
+// Between the host and the device, Thrust would choose the host.
+template <class Derived>
+Derived &select_system(cpp::tag &, execution_policy<Derived> &device) {
+  return static_cast<Derived &>(device);
+}
+template <class Derived>
+Derived &select_system(execution_policy<Derived> &device, cpp::tag &) {
+  return static_cast<Derived &>(device);
 }
 
 } // namespace cuda

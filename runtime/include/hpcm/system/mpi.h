@@ -15,21 +15,25 @@
 #include <mpi-ext.h>
 #endif
 
+HPCM_BEGIN_C
+HPCM_EXPORT int hpcm_mpi_reads_device_memory(void);
+/* Ends the process with a message, where that MPI would crash. */
+HPCM_EXPORT void hpcm_refuse_device_buffer(const void *buffer, const char *function);
+HPCM_END_C
+
 #include <hpcm/generated/mpi_system.h>
 #include <hpcm/system/removed.h>
 
 #undef HPCMX_CUDA_AWARE_SUPPORT
 #undef HPCMX_Query_cuda_support
-#ifndef HPCM_DEVICE_CUDA
+#define HPCMX_Query_cuda_support hpcm_mpi_reads_device_memory
 /* The cpu device's memory is the host's. */
-#define HPCMX_CUDA_AWARE_SUPPORT 1
-HPCM_INLINE int HPCMX_Query_cuda_support(void) { return 1; }
-#elif defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-#define HPCMX_CUDA_AWARE_SUPPORT 1
-#define HPCMX_Query_cuda_support MPIX_Query_cuda_support
-#else
+#if defined(HPCM_DEVICE_CUDA) && !(defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT)
 #define HPCMX_CUDA_AWARE_SUPPORT 0
-HPCM_INLINE int HPCMX_Query_cuda_support(void) { return 0; }
+#elif defined(HPCM_DEVICE_HIP) && !(defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT)
+#define HPCMX_CUDA_AWARE_SUPPORT 0
+#else
+#define HPCMX_CUDA_AWARE_SUPPORT 1
 #endif
 
 #endif
