@@ -10,10 +10,8 @@ static void exchange(int *out, int *in) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const int peer = 1 - rank;
-  MPI_Comm world = MPI_COMM_WORLD;
-  MPI_Status status;
-  MPI_Sendrecv(out, 10, MPI_INT, peer, 0, in, 10, MPI_INT, peer, 0, world,
-               &status); // early message
+  MPI_Sendrecv(out, 10, MPI_INT, peer, 0, // early message
+               in, 10, MPI_INT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 static void showOrder(int *managed) {
