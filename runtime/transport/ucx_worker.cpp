@@ -161,8 +161,10 @@ ucp_context_h createContext(const Settings &settings) {
   // With UCX's 8 KiB, an eager message takes many system calls, and is then put together again.
   if ((settings.tcpOnly || !settings.oneHost) && !std::getenv("UCX_TCP_TX_SEG_SIZE") &&
       !std::getenv("UCX_TCP_RX_SEG_SIZE"))
-    for (const char *name : {"TX_SEG_SIZE", "RX_SEG_SIZE"})
-      require(ucp_config_modify(config, name, "68K"), "set the size of TCP segments");
+    for (const std::string name : {"TX_SEG_SIZE", "RX_SEG_SIZE"})
+      // UCX 1.13 takes the name alone, and 1.22 only with its transport.
+      if (ucp_config_modify(config, name.c_str(), "68K") != UCS_OK)
+        ucp_config_modify(config, ("TCP_" + name).c_str(), "68K");
 
   // TCP can only imitate a read of remote memory, by asking for a write.
   if (settings.tcpOnly && !std::getenv("UCX_RNDV_SCHEME"))

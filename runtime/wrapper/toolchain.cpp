@@ -129,8 +129,7 @@ SystemMpi askSystemMpi() {
   SystemMpi mpi{{"-DHPCM_COMM_MPI"}, {}};
   for (const auto &[name, value] : line.preprocessorFlags)
     if (name != "-I" || value != "/usr/include")
-      mpi.compileFlags +=
-          name == "-I" ? Words{"-isystem", value} : command_line::toArguments({{name, value}});
+      mpi.compileFlags += command_line::toArguments({{name == "-I" ? "-isystem" : name, value}});
   for (const command_line::LinkItem &item : line.linkItems) {
     using Kind = command_line::LinkItem::Kind;
     const char *option = item.kind == Kind::Library         ? "-l"

@@ -53,7 +53,8 @@ int perform(const char *function, HPCM_Win win, Remote remote, Describe describe
     if (remote.rank < 0 || remote.rank >= window.comm->size()) {
       specialRank(*window.comm, remote.rank, Direction::Send);
     } else {
-      const Datatype &type = Buffer::fromArguments(&window, remote.count, remote.type).type();
+      const Buffer checked = Buffer::fromArguments(&window, remote.count, remote.type);
+      const Datatype &type = checked.type();
       Access access{};
       access.rank = remote.rank;
       access.target = window.locate(remote.rank, remote.displacement, remote.count, type);
