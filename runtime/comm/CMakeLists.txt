@@ -1,4 +1,4 @@
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 
 add_library(hpcm_ucx SHARED
   attribute.cpp basic_datatypes.cpp buffer.cpp buffered_send.cpp communicator.cpp datatype.cpp

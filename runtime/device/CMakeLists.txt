@@ -21,7 +21,7 @@ function(hpcm_add_device name)
   install(TARGETS hpcm_${name} LIBRARY DESTINATION lib)
 endfunction()
 
-find_package(Boost 1.69 REQUIRED COMPONENTS context)
+find_package(Boost 1.69 CONFIG REQUIRED COMPONENTS context)
 hpcm_add_device(cpu
   cpu/block.cpp cpu/copies.cpp cpu/cores.cpp cpu/error_text.cpp cpu/fibers.cpp cpu/launch.cpp
   cpu/memory.cpp cpu/pool.cpp cpu/properties.cpp cpu/streams.cpp cpu/trace.cpp)

@@ -1,5 +1,5 @@
 # `cpack` in the build folder makes a .deb of all that `cmake --install` installs.
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The hpc-migrate maintainers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Migrates MPI and CUDA programs to a portable runtime")

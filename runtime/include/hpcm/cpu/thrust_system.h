@@ -312,4 +312,8 @@ using namespace system::cuda;
 using system::cuda_category;
 THRUST_NAMESPACE_END
 
+#if THRUST_VERSION >= 300000
+#include <hpcm/device/thrust_removed.h>
+#endif
+
 #endif
