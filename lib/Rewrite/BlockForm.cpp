@@ -65,10 +65,11 @@ private:
                       llvm::join(atomics->others, ", "))
                   .str();
     // A twin may have vector loops of its own.
-    out = formatv("{0}::hpcm::cpu::runBlocks<{1}>({2}, [=](::hpcm::cpu::Blocks &hpcm_blocks, const "
-                  "bool hpcm_fast) mutable __attribute__((always_inline)) -> void {{{3}} });",
-                  text.lineMarker(plan.function), loops.hasVectorLoop || !form.callees.empty(),
-                  sums, out);
+    out = formatv(
+        "{0}::hpcm::cpu::runBlocks<{1}, {4}>({2}, [=](::hpcm::cpu::Blocks &hpcm_blocks, const "
+        "bool hpcm_fast) mutable __attribute__((always_inline)) -> void {{{3}} });",
+        text.lineMarker(plan.function), loops.hasVectorLoop || !form.callees.empty(), sums, out,
+        plan.joinsBlocks);
   }
 
   void printTwin() {

@@ -3,6 +3,7 @@
 #include "BlockForm.h"
 #include "StatementText.h"
 
+#include "hpcm/Analysis/JoinableBlocks.h"
 #include "hpcm/Rewrite/Rewrite.h"
 
 using namespace mlir;
@@ -121,14 +122,17 @@ private:
   Attempt attempt(FunctionOpInterface function, bool optimizes) {
     EffectAnalysis effects(symbols);
     std::optional<PrivateAtomics> atomics;
+    bool joinsBlocks = false;
     if (auto kernel = dyn_cast<hpc::KernelOp>(*function)) {
       const KernelFacts facts(kernel, symbols);
       if (!facts.outOfSight.empty())
         return {{}, facts.outOfSight};
       atomics.emplace(kernel, facts, effects);
       effects.harmless.insert_range(atomics->single);
+      joinsBlocks = optimizes && hasJoinableBlocks(kernel, facts, effects);
     }
     BlockPlan plan(function, effects, optimizes, longLoops);
+    plan.joinsBlocks = joinsBlocks;
     Attempt made;
     if (plan.refusal.empty())
       made.form = rewrite::printBlockForm(plan, atomics ? &*atomics : nullptr, text);

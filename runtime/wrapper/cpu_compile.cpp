@@ -46,8 +46,8 @@ Words codeFlags(const Build &build, bool isClang) {
   flags += {"-Wno-attributes", "-Wno-unknown-pragmas", "-Wno-narrowing",
             "-Wno-register",   "-Wno-shadow",          "-Wno-unused-parameter"};
   if (isClang)
-    flags += {"-Wno-pass-failed", "-Wno-register", "-Wno-gnu-line-marker",
-              "-Wno-parentheses-equality", "-Wno-unused-command-line-argument"};
+    flags += {"-Wno-pass-failed", "-Wno-gnu-line-marker", "-Wno-parentheses-equality",
+              "-Wno-unused-command-line-argument"};
   return flags;
 }
 

@@ -35,6 +35,8 @@ public:
   EffectAnalysis &effects;
   StatementTree tree;
   const bool optimizes;
+  /// For a kernel: see hasJoinableBlocks.
+  bool joinsBlocks = false;
   /// Set unless there is a refusal.
   std::optional<Uniformity> values;
   /// Why the function cannot be run so, and where; empty if it can.

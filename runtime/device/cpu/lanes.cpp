@@ -1,4 +1,5 @@
 // The rare paths of hpcm/cpu/lanes.h, blocks.h and exchanges.h, which no kernel needs a copy of.
+#include "device/cpu/cores.h"
 #include "device/shared/allocations.h"
 
 #include <hpcm/cpu/exchanges.h>
@@ -107,6 +108,21 @@ void WarpBits::assign(const Lanes &lanes, const int *votes) {
 bool allocationsAreModest() {
   // Only subscripts of elements of 4 bytes or more are rewritten.
   return device::largestAllocation() < 4 * ((std::size_t(1) << 32) - mostThreads);
+}
+
+unsigned blocksToJoin(Sums sums) {
+  // Beyond this the sum of a thread's indices may wrap around.
+  if (1ULL * gridDim.x * blockDim.x > INT32_MAX)
+    return 1;
+  const unsigned long long all = 1ULL * gridDim.x * gridDim.y * gridDim.z;
+  unsigned most = std::min(mostThreads / (blockDim.x * blockDim.y * blockDim.z), gridDim.x);
+  if (sums == Sums::deferred)
+    return unsigned(std::min<unsigned long long>(most, (all - 1) / mostPartsOfGrid + 1));
+  // Each worker should have as many as the others, or so many that one more hardly matters.
+  const unsigned long long workers = workerCount();
+  while (most > 1 && all % (most * workers) != 0 && all < 8 * workers * most)
+    --most;
+  return most;
 }
 
 int vectorWidth() {

@@ -37,11 +37,16 @@ HPCM_EXPORT void startPartOfGrid(unsigned part);
 // Whether every index into an allocation is far from the end of 32 bits: see consecutive().
 HPCM_EXPORT bool allocationsAreModest();
 
+// How many neighbours in x to run as one block, where the kernel cannot tell. Longer rows let the
+// processor prefetch. With deferred sums it does not depend on the number of workers.
+HPCM_EXPORT unsigned blocksToJoin(Sums sums);
+
 // A run of blocks, and the state of the one that is running.
 class Blocks {
 public:
-  explicit Blocks(Sums sums)
-      : size(::blockDim), grid(::gridDim), threads(int(size.x * size.y * size.z)), sums(sums) {
+  Blocks(Sums sums, unsigned mostJoined)
+      : size(::blockDim), grid(::gridDim), threads(int(size.x * size.y * size.z * mostJoined)),
+        sums(sums), mostJoined(mostJoined) {
     everyone.fill(size);
   }
 
@@ -52,8 +57,10 @@ public:
   bool next() {
     if (left == 0)
       return false;
-    --left;
     ::blockIdx = index = following;
+    if (mostJoined != 1)
+      join();
+    --left;
     advance(following, grid);
     lanes = everyone;
     hasParked = false;
@@ -187,8 +194,21 @@ private:
     return {marked, all};
   }
 
+  // Takes the blocks after this one in its row along.
+  HPCM_ALWAYS void join() {
+    unsigned count = left < mostJoined ? unsigned(left) : mostJoined;
+    count = grid.x - index.x < count ? grid.x - index.x : count;
+    if (count != joined)
+      everyone.fill(dim3(size.x * count, size.y, size.z));
+    joined = count;
+    following.x += count - 1;
+    left -= count - 1;
+  }
+
   HPCM_EXPORT void park(const Lanes &which);
 
+  const unsigned mostJoined;
+  unsigned joined = 1;
   uint3 following{};
   unsigned long long left = 0;
   Lanes everyone;
@@ -223,25 +243,33 @@ HPCM_ALWAYS void stepBy(long long sum, T &variable, T &first) {
   stepBy(sum, first);
 }
 
+struct Claim {
+  Sums sums;
+  unsigned long long count;
+  unsigned joined;
+};
+
 template <class Body>
-HPCM_ALWAYS void runClaimed(const Body &original, Sums sums, unsigned long long count, bool fast) {
+HPCM_ALWAYS void runClaimed(const Body &original, Claim claim, bool fast) {
   Body body = original;
-  Blocks blocks(sums);
+  Blocks blocks(claim.sums, claim.joined);
   const dim3 grid = blocks.grid;
   const uint3 at = ::blockIdx;
   const unsigned long long all = 1ULL * grid.x * grid.y * grid.z;
   const unsigned long long first = at.x + grid.x * (at.y + 1ULL * grid.y * at.z),
-                           end = first + count;
-  // With deferred sums, a part of the grid is run by the worker that has claimed its first block.
-  const bool inParts = sums == Sums::deferred;
-  const unsigned long long part = inParts ? (all - 1) / mostPartsOfGrid + 1 : count;
-  for (unsigned long long next = inParts ? (first + part - 1) / part * part : first; next < end;
-       next += part) {
-    if (inParts)
+                           end = first + claim.count;
+  // The grid is cut into parts: those of deferred sums, or else blocks to join. Each is run by the
+  // worker that has claimed its first block.
+  const bool defers = claim.sums == Sums::deferred;
+  const unsigned long long part = defers ? (all - 1) / mostPartsOfGrid + 1 : claim.joined;
+  const unsigned long long start = (first + part - 1) / part * part;
+  const unsigned long long step = defers ? part : (end + part - 1) / part * part - start;
+  for (unsigned long long next = start; next < end; next += step) {
+    if (defers)
       startPartOfGrid(unsigned(next / part));
     blocks.start(uint3{unsigned(next % grid.x), unsigned(next / grid.x % grid.y),
                        unsigned(next / grid.x / grid.y)},
-                 all - next < part ? all - next : part);
+                 all - next < step ? all - next : step);
     body(blocks, fast);
   }
 }
@@ -249,9 +277,8 @@ HPCM_ALWAYS void runClaimed(const Body &original, Sums sums, unsigned long long 
 // A kernel is compiled once for any machine, and with vector loops, again for each wider vector.
 #define HPCM_COPY_FOR(name, ...)                                                                   \
   template <class Body>                                                                            \
-  __attribute__((flatten, noinline, ##__VA_ARGS__)) void name(const Body &body, Sums sums,         \
-                                                              unsigned long long count) {          \
-    runClaimed(body, sums, count, true);                                                           \
+  __attribute__((flatten, noinline, ##__VA_ARGS__)) void name(const Body &body, Claim claim) {     \
+    runClaimed(body, claim, true);                                                                 \
   }
 #ifdef __x86_64__
 HPCM_COPY_FOR(runOnAvx2, target("avx2"))
@@ -269,30 +296,30 @@ HPCM_COPY_FOR(runOnVectors)
 HPCM_EXPORT int vectorWidth();
 
 template <class Body>
-bool runWithVectors(std::false_type, const Body &, Sums, unsigned long long) {
+bool runWithVectors(std::false_type, const Body &, Claim) {
   return false;
 }
 
 template <class Body>
-bool runWithVectors(std::true_type, const Body &body, Sums sums, unsigned long long count) {
+bool runWithVectors(std::true_type, const Body &body, Claim claim) {
   const int width = vectorWidth();
-  if (width == 0 || sums == Sums::direct || !allocationsAreModest() ||
+  if (width == 0 || claim.sums == Sums::direct || !allocationsAreModest() ||
       1ULL * ::gridDim.x * ::blockDim.x > __INT_MAX__)
     return false;
 #ifdef __x86_64__
-  (width == 512 ? runOnAvx512<Body> : runOnAvx2<Body>)(body, sums, count);
+  (width == 512 ? runOnAvx512<Body> : runOnAvx2<Body>)(body, claim);
 #else
-  runOnVectors(body, sums, count);
+  runOnVectors(body, claim);
 #endif
   return true;
 }
 
 // Calls body(blocks, fast), which is to go through the blocks. Only `fast` code uses vectors.
-template <bool hasVectorLoops, class Body>
+template <bool hasVectorLoops, bool joinsBlocks, class Body>
 void runBlocks(Sums sums, const Body &body) {
-  const unsigned long long count = claimBlocks();
-  if (!runWithVectors(std::integral_constant<bool, hasVectorLoops>(), body, sums, count))
-    runClaimed(body, sums, count, false);
+  const Claim claim{sums, claimBlocks(), joinsBlocks ? blocksToJoin(sums) : 1};
+  if (!runWithVectors(std::integral_constant<bool, hasVectorLoops>(), body, claim))
+    runClaimed(body, claim, false);
 }
 
 } // namespace cpu

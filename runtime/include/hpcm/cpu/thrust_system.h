@@ -40,7 +40,9 @@ struct tag;
 template <class Derived>
 struct execution_policy;
 template <>
-struct execution_policy<tag> : cpp::execution_policy<tag> {};
+struct execution_policy<tag> : cpp::execution_policy<tag> {
+  using tag_type = tag;
+};
 struct tag : execution_policy<tag> {};
 template <class Derived>
 struct execution_policy : cpp::execution_policy<Derived> {
