@@ -28,7 +28,9 @@ def staging_memory(workshop: Workshop) -> Measure:
         Contender(path, command, STRICT | {"HPCM_DEVICE_PATH": path}, time_pattern=r"^growth (\S+)")
         for path in ("staged", "shared")
     ]
-    return Measure("Growth of a rank in a 1 GiB exchange; at most 32", "MiB", float, contenders, None)
+    return Measure(
+        "Growth of a rank in a 1 GiB exchange; at most 32", "MiB", float, contenders, None
+    )
 
 
 def telling_apart(workshop: Workshop) -> Measure:
@@ -41,7 +43,9 @@ def telling_apart(workshop: Workshop) -> Measure:
         Contender(name, [*command, program, "ping-pong", "8"], settings)
         for name, settings in (("with device memory", STRICT), ("without", {}))
     ]
-    return Measure("8-byte latency", "microseconds", lambda seconds: seconds * 1e6, contenders, 1.03)
+    return Measure(
+        "8-byte latency", "microseconds", lambda seconds: seconds * 1e6, contenders, 1.03
+    )
 
 
 MEASURES: dict[str, Callable[[Workshop], Measure]] = {

@@ -24,7 +24,8 @@ def _system_names(table: Table, family: Family) -> str:
         buffers = [
             parameter.name
             for parameter in row.parameters
-            if parameter.role in ("read", "write", "update") or parameter.declaration == "void *base"
+            if parameter.role in ("read", "write", "update")
+            or parameter.declaration == "void *base"
         ]
         if row.kind != "function" or not buffers:
             lines.insert(0, f"#define {name} {row.name}")

@@ -3,6 +3,7 @@
 #include "transport/loss.h"
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 
 namespace hpcm::transport {
@@ -45,6 +46,13 @@ void LocalTransfers::fetch(Offer *offer, const Data &destination, Completion &co
   if (isCopied)
     handover->noteCopied(copied);
   incoming.push_back({{handover, peer, destination, &completion}, source, joint, copied});
+  if (Incoming &transfer = incoming.back(); source != 0 && !joint && destination.size != 0) {
+    transfer.choice = &choices[{peer, static_cast<int>(std::bit_width(destination.size))}];
+    transfer.started = Clock::now();
+    transfer.isRead = transfer.choice->nextReads();
+    if (transfer.isRead)
+      read(transfer, destination.size);
+  }
   handover->accept(joint ? destination.block : nullptr,
                    destination.device && destination.device->wantsLane());
   wake(peer);
@@ -90,6 +98,16 @@ void LocalTransfers::push(Transfer &transfer) {
   handover.noteCopied(size);
 }
 
+void LocalTransfers::read(Incoming &transfer, std::size_t most) {
+  Handover &handover = *transfer.handover;
+  const auto [offset, size] = handover.claim(most);
+  if (!readProcess(transfer.source, handover.block() + offset,
+                   static_cast<std::byte *>(transfer.data.block) + offset, size))
+    lose("cannot copy a message from rank " + std::to_string(transfer.peer), std::strerror(errno));
+  transfer.pulled += size;
+  handover.noteCopied(size);
+}
+
 bool LocalTransfers::pull(Incoming &transfer, Clock::time_point &now) {
   if (transfer.source == 0)
     return false;
@@ -100,12 +118,7 @@ bool LocalTransfers::pull(Incoming &transfer, Clock::time_point &now) {
   Handover &handover = *transfer.handover;
   if ((!transfer.joint && now - transfer.silentSince < longestSilence) || !handover.hasUnclaimed())
     return false;
-  const auto [offset, size] = handover.claim(longestCopy);
-  if (!readProcess(transfer.source, handover.block() + offset,
-                   static_cast<std::byte *>(transfer.data.block) + offset, size))
-    lose("cannot copy a message from rank " + std::to_string(transfer.peer), std::strerror(errno));
-  transfer.pulled += size;
-  handover.noteCopied(size);
+  read(transfer, longestCopy);
   return true;
 }
 
@@ -140,8 +153,12 @@ bool LocalTransfers::advance() {
   };
   std::erase_if(outgoing, [&](const Transfer &each) { return finish(each, each.isDone()); });
   std::erase_if(incoming, [&](const Incoming &each) {
-    return finish(each,
-                  each.joint ? each.isDone() : each.throughRing + each.pulled == each.data.size);
+    const bool done = each.joint ? each.isDone() : each.throughRing + each.pulled == each.data.size;
+    if (done && each.choice) {
+      const std::chrono::duration<float, std::nano> time = Clock::now() - each.started;
+      each.choice->note(each.isRead, time.count() / static_cast<float>(each.data.size));
+    }
+    return finish(each, done);
   });
   return advanced;
 }

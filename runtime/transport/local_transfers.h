@@ -2,10 +2,12 @@
 #ifndef HPCM_TRANSPORT_LOCAL_TRANSFERS_H
 #define HPCM_TRANSPORT_LOCAL_TRANSFERS_H
 
+#include "transport/copy_choice.h"
 #include "transport/shared_rings.h"
 #include "transport/ucx_worker.h"
 
 #include <chrono>
+#include <map>
 
 namespace hpcm::transport {
 
@@ -62,6 +64,10 @@ private:
     std::size_t pulled = 0;
     /// Since when no piece has come; empty just after one has.
     Clock::time_point silentSince{};
+    /// If it is being timed: for which choice, since when, and whether it was read at once.
+    CopyChoice *choice = nullptr;
+    Clock::time_point started{};
+    bool isRead = false;
   };
 
   void pieceArrived(Handover &handover, Handover::Claim place, const void *bytes,
@@ -70,12 +76,15 @@ private:
   bool canPush(const Transfer &transfer);
   void push(Transfer &transfer);
   bool pull(Incoming &transfer, Clock::time_point &now);
+  static void read(Incoming &transfer, std::size_t most);
   void wake(int peer);
 
   SharedRings rings;
   UcxWorker &ucx;
   std::vector<Transfer> outgoing;
   std::vector<Incoming> incoming;
+  /// By sender, and by the number of bits in the size.
+  std::map<std::pair<int, int>, CopyChoice> choices;
 };
 
 } // namespace hpcm::transport

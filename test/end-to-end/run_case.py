@@ -71,7 +71,9 @@ def check_runs(
     assert expectations, f"{case} has no expected.N.txt"
     for file in expectations:
         ranks = file.name.split(".")[1]
-        printed = run(*launcher.split(), "-n", ranks, "./app", folder=output, settings=settings).stdout
+        printed = run(
+            *launcher.split(), "-n", ranks, "./app", folder=output, settings=settings
+        ).stdout
         assert printed == file.read_text(), f"{file} differs from:\n{printed}"
 
 

@@ -29,7 +29,9 @@ class StrictTest(unittest.TestCase):
 
     def start(self, part: str, status: int = 0, mode: str = "1", ranks: int = 1) -> str:
         command = ["hpcm-run", "-n", str(ranks), "./app", part]
-        result = run(*command, status=status, folder=self.folder, settings={"HPCM_CPU_STRICT": mode})
+        result = run(
+            *command, status=status, folder=self.folder, settings={"HPCM_CPU_STRICT": mode}
+        )
         return result.stdout + result.stderr
 
     def test_a_missing_copy_names_the_allocation(self) -> None:

@@ -24,6 +24,10 @@ class Cuda(Workspace):
         self.assertIn("libhpcm_cuda.so", libraries)
         self.assertNotRegex(libraries, "libhpcm_cpu|not found")
 
+    def test_messages_have_their_kernels(self) -> None:
+        library = self.bin.parent / "lib/libhpcm_cuda_messages.so"
+        self.assertIn(b".nv_fatbin", library.read_bytes())
+
     def test_ptx_is_the_original(self) -> None:
         text = """
             template <class T> __global__ void scale(T *to, const T *__restrict__ from) {

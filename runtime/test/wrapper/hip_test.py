@@ -26,6 +26,10 @@ class Hip(Workspace):
     def test_names_have_the_meaning_that_cuda_gives_them(self) -> None:
         self.start(f"hpcm-c++ -c '{HERE}/cuda_meanings.cu' '-DTEXT=\"a b\"'")
 
+    def test_messages_have_their_kernels(self) -> None:
+        library = self.bin.parent / "lib/libhpcm_hip_messages.so"
+        self.assertIn(b"amdhsa--gfx90a", library.read_bytes())
+
     def test_flags_are_translated(self) -> None:
         shown = self.start(
             "hpcm-c++ -show -c -gencode arch=compute_35,code=sm_35 -ftz=true -fmad=false kernel.cu",
