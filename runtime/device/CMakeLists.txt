@@ -28,7 +28,7 @@ hpcm_add_device(cpu
 target_sources(hpcm_cpu PRIVATE
   cpu/graphs.cpp cpu/kernel_addresses.cpp cpu/tuning.cpp portable/arrays.cpp portable/textures.cpp)
 target_sources(hpcm_cpu PRIVATE cpu/lanes.cpp cpu/sides.cpp cpu/sums.cpp cpu/deferred.cpp
-  cpu/strict_memory.cpp)
+  cpu/events.cpp cpu/strict_memory.cpp)
 target_link_libraries(hpcm_cpu PRIVATE Boost::context)
 
 option(HPCM_CUDA "Build the cuda device if a CUDA toolkit is installed" ON)
