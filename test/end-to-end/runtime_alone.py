@@ -32,7 +32,7 @@ target_link_libraries(sum hpcm::runtime)
 
 def publish(checkout: Path, origin: Path) -> None:
     """Makes a repository of the files as they are now, committed or not."""
-    for folder in ("api", "runtime"):
+    for folder in ("api", "runtime", "tools"):
         shutil.copytree(checkout / folder, origin / folder)
     author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
     for command in ("init --initial-branch=main", "add .", "commit --no-gpg-sign -m copy"):
