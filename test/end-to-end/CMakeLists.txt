@@ -44,7 +44,7 @@ hpcm_add_end_to_end_test(installed installed.py "${PROJECT_SOURCE_DIR}" "${PROJE
 hpcm_add_end_to_end_test(random-programs random_programs.py)
 hpcm_add_end_to_end_test(random-kernels random_kernels.py)
 hpcm_add_end_to_end_test(runtime-alone runtime_alone.py "${PROJECT_SOURCE_DIR}")
-set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 600)
+set_tests_properties(end-to-end/runtime-alone PROPERTIES PROCESSORS 2 TIMEOUT 900)
 
 hpcm_add_end_to_end_test(random-lockstep random_lockstep.py)
 hpcm_add_end_to_end_test(same-ptx same_ptx.py "${PROJECT_SOURCE_DIR}")

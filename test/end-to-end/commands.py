@@ -21,6 +21,7 @@ def run(
     folder: Path | None = None,
     device: str = "cpu",
     settings: dict[str, str] | None = None,
+    seconds: int = 240,
 ) -> subprocess.CompletedProcess[str]:
     """Fails unless the command ends with `status`. The user's own settings do not reach it."""
     environment = {
@@ -36,7 +37,7 @@ def run(
         capture_output=True,
         text=True,
         errors="replace",
-        timeout=240,
+        timeout=seconds,
         check=False,
     )
     if result.returncode != status:
