@@ -18,7 +18,7 @@ def generate(table: Table) -> dict[str, str]:
 
 def _system_names(table: Table, family: Family) -> str:
     """Our names for all those of the system's own library. A call checks its buffers first."""
-    lines = []
+    lines: list[str] = []
     for row in family.of_kind("type", "constant", "name", "function"):
         name = table.replacements[row.name]
         buffers = [

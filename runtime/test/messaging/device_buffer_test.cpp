@@ -226,7 +226,7 @@ HPCM_Datatype randomType(std::mt19937 &random) {
 }
 
 TEST(DeviceDatatypes, MoveWhatTheyDoOnTheHost) {
-  std::mt19937 random(6);
+  std::mt19937 random(6); // NOLINT(bugprone-random-generator-seed): all ranks make the same types.
   for (int round = 0; round < 40; ++round) {
     HPCM_Datatype type = randomType(random);
     HPCM_Type_commit(&type);
