@@ -15,7 +15,10 @@ function(hpcm_add_device name)
     PUBLIC HPCM_DEVICE_${upper} PRIVATE HPCM_BUILDING_RUNTIME HPCM_NO_CALL_SITES)
   target_include_directories(hpcm_${name} PRIVATE "${generated}")
   target_link_libraries(hpcm_${name} PUBLIC hpcm_common PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_options(hpcm_${name} PRIVATE LINKER:--no-undefined)
+  # Clang leaves a sanitizer's own symbols to the program.
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(hpcm_${name} PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(hpcm_${name} PROPERTIES
     CXX_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS hpcm_${name} LIBRARY DESTINATION lib)
