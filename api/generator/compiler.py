@@ -7,6 +7,7 @@ from .table import Family, Row, Table
 
 # Messaging ops stand at the top of the dialect, as they do in MLIR's own `mpi` dialect.
 _OP_GROUPS = {"mpi": "", "cuda": "device."}
+_FUNCTION_FLAGS = ("overloaded", "collective", "persistent")
 
 
 def generate(table: Table) -> dict[str, str]:
@@ -49,11 +50,11 @@ def _entry(table: Table, family: Family, row: Row) -> str:
     replacement = _quote(table.replacements[row.name])
     if row.kind == "function":
         roles = (f"Role::{p.role.title().replace('_', '')}" for p in row.parameters)
-        overloaded = "true" if "overloaded" in row.options else "false"
-        return _call(
-            "FUNCTION", name, replacement, _quote(op_name(family, row)), overloaded, *roles
-        )
-    return _call("CONSTANT" if row.kind in ("constant", "value") else "OTHER", name, replacement)
+        flags = (str(name in row.options).lower() for name in _FUNCTION_FLAGS)
+        return _call("FUNCTION", name, replacement, _quote(op_name(family, row)), *flags, *roles)
+    if row.kind in ("constant", "value"):
+        return _call("CONSTANT", name, replacement, _quote(row.value))
+    return _call("OTHER", name, replacement)
 
 
 def _call(macro: str, *arguments: str) -> str:

@@ -35,13 +35,13 @@ struct Table {
 #define PREFIX(legacy, replacement) prefixes.emplace_back(legacy);
 #define HEADER(legacy, replacement) headers.push_back({legacy, replacement, "", inMessaging});
 #define UNSUPPORTED_HEADER(legacy, advice) headers.push_back({legacy, "", advice, inMessaging});
-#define CONSTANT(legacy, replacement) add(Kind::Constant, legacy, replacement);
+#define CONSTANT(legacy, replacement, value) addConstant(legacy, replacement, value);
 #define OTHER(legacy, replacement) add(Kind::Other, legacy, replacement);
 #define UNSUPPORTED(legacy, advice) addUnsupported(legacy, advice, false);
 #define REMOVED(legacy, advice) addUnsupported(legacy, advice, true);
 #define INTRINSIC(legacy, op, group) addIntrinsic(legacy, op, IntrinsicClass::group);
-#define FUNCTION(legacy, replacement, op, overloaded, ...)                                         \
-  addFunction(legacy, replacement, op, overloaded, {__VA_ARGS__});
+#define FUNCTION(legacy, replacement, op, overloaded, collective, persistent, ...)                 \
+  addFunction(legacy, replacement, op, overloaded, collective, persistent, {__VA_ARGS__});
 #include "hpcm/Api/Table.inc"
   }
 
@@ -58,9 +58,16 @@ struct Table {
   void addIntrinsic(const char *legacy, const char *op, IntrinsicClass intrinsicClass) {
     append({Kind::Intrinsic, legacy, legacy, op, {}, true, intrinsicClass});
   }
+  void addConstant(const char *legacy, const char *replacement, StringRef text) {
+    add(Kind::Constant, legacy, replacement);
+    if (int64_t value = 0; to_integer(text.substr(text.rfind(')') + 1), value))
+      names.back().value = value;
+  }
   void addFunction(const char *legacy, const char *replacement, const char *op, bool overloaded,
-                   std::initializer_list<Role> roles) {
+                   bool collective, bool persistent, std::initializer_list<Role> roles) {
     append({Kind::Function, legacy, replacement, op, roles, overloaded});
+    names.back().isCollective = collective;
+    names.back().isPersistent = persistent;
   }
 };
 

@@ -1,6 +1,6 @@
 #include "hpcm/Driver/Driver.h"
 
-#include "Parse.h"
+#include "ReadTree.h"
 #include "hpcm/Analysis/Checks.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Rewrite/Rewrite.h"
@@ -59,19 +59,15 @@ void printSummary(const Report &report, StringRef output) {
 
 using Result = MigrateOptions::Result;
 
-class Migration {
+class Migration : ReadTree {
 public:
-  Migration(const MigrateOptions &options, SourceTree tree)
-      : options(options), tree(std::move(tree)) {}
+  using ReadTree::ReadTree;
 
   Expected<Outcome> run() {
-    Error error = buildModule();
+    Error error = read();
     if (!error)
       error = options.result == Result::Module ? printModule() : writeOutput();
-    // Places are shown as the user would type them.
-    diagnostics.print(errs(), sys::fs::is_directory(options.source)
-                                  ? StringRef(options.source)
-                                  : sys::path::parent_path(options.source));
+    error = joinErrors(std::move(error), publishDiagnostics());
     if (error)
       return error;
     if (options.result == Result::Tree)
@@ -80,17 +76,6 @@ public:
   }
 
 private:
-  /// Of code that fails only on one back end.
-  Severity severityOn(StringRef backEnd) const {
-    return is_contained(options.backEnds, backEnd) ? Severity::Blocker : Severity::Warning;
-  }
-
-  Severity severityOf(hpc::ProblemOp problem) const {
-    if (problem->hasAttr(hpc::worksOnCudaAttribute) || problem.getId() == "cuda-only")
-      return std::max(severityOn("cpu"), severityOn("hip"));
-    return problem.getOnlyOnUcx() ? severityOn("ucx") : Severity::Blocker;
-  }
-
   void remarkOnForeignCode() {
     for (const auto &[path, text] : sources)
       for (auto [model, offset] : findForeignCode(text))
@@ -99,66 +84,6 @@ private:
                              " code is left as it is, and needs its own compiler support or "
                              "library whatever HPCM_DEVICE is"});
   }
-
-  Error readSource(StringRef path) {
-    if (sources.contains(path.str()))
-      return Error::success();
-    return readText(tree.root + "/" + path).moveInto(sources[path.str()]);
-  }
-
-  Error buildModule() {
-    for (const TreeFile &file : tree.files) {
-      if (file.kind == FileKind::TooLarge)
-        diagnostics.add({{file.path},
-                         Severity::Blocker,
-                         "file-too-large",
-                         "this file is copied as it is, because it is larger than " +
-                             std::to_string(maxSourceBytes >> 20) +
-                             " MiB; split it, or migrate a folder without it"});
-      if (file.kind == FileKind::Source)
-        if (Error error = readSource(file.path))
-          return error;
-    }
-    if (Error error = options.moduleFile.empty() ? parse() : session.read(options.moduleFile))
-      return error;
-
-    for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>()) {
-      for (hpc::ProblemOp problem : unit.getOps<hpc::ProblemOp>())
-        diagnostics.add({hpc::placeOf(problem.getLoc()), severityOf(problem), problem.getId().str(),
-                         problem.getMessage().str()});
-      // An included file is a source whatever its name.
-      for (hpc::FileOp file : unit.getOps<hpc::FileOp>()) {
-        if (!tree.find(file.getPath()) && !options.moduleFile.empty())
-          return createStringError(options.moduleFile + ": '" + file.getPath() +
-                                   "' is not a file of " + options.source);
-        if (Error error = readSource(file.getPath()))
-          return error;
-      }
-    }
-    return Error::success();
-  }
-
-  Error parse() {
-    auto commands = findCompileCommands(
-        tree, {options.databaseFolder, options.flags, options.buildOptions, options.prefix},
-        diagnostics);
-    if (!commands)
-      return commands.takeError();
-    std::erase_if(*commands, [&](const CompileCommand &command) {
-      return tree.find(command.file.substr(tree.root.size() + 1))->kind == FileKind::TooLarge;
-    });
-    Expected<HeaderFolders> headers = headersUnder(options.prefix);
-    if (!headers)
-      return headers.takeError();
-    ParsedTree parsed(tree, sources, std::move(*headers));
-    if (SmallString<128> folder;
-        servesOwnBuild() && !sys::fs::real_path(options.databaseFolder, folder))
-      parsed.generatedFolder = folder.str();
-    return parseTree(parsed, *commands, options, session);
-  }
-
-  /// The master copy's own build will compile the migrated sources, and needs nothing else.
-  bool servesOwnBuild() const { return options.isPreBuild && !options.databaseFolder.empty(); }
 
   Error printModule() {
     session.module()->print(outs(), mlir::OpPrintingFlags().enableDebugInfo().assumeVerified());
@@ -207,8 +132,24 @@ private:
         outs() << *patch;
       return patch.takeError();
     }
+    if (Error error = addDiffs(contents))
+      return error;
+    completeDiagnostics();
     contents["hpcm-report.json"] = renderJson(report, diagnostics);
+    contents["hpcm-report.html"] = renderHtml(report, diagnostics);
     return writeTree(tree, contents, options.output);
+  }
+
+  Error addDiffs(const FileContents &contents) {
+    for (FileReport &file : report.files) {
+      auto changed = contents.find(file.path);
+      if (changed == contents.end())
+        continue;
+      if (Error error = readSource(file.path))
+        return error;
+      file.diff = renderHunks(sources[file.path], changed->second);
+    }
+    return Error::success();
   }
 
   void reportOtherFile(const TreeFile &file, bool converted) {
@@ -222,27 +163,15 @@ private:
       report.files.push_back(entry);
   }
 
-  const MigrateOptions &options;
-  SourceTree tree;
-  FileContents sources;
-  Session session;
-  Diagnostics diagnostics;
   Report report;
 };
 
 } // namespace
 
 Expected<Outcome> migrate(const MigrateOptions &options) {
-  Expected<SourceTree> tree = scanTree(options.source, options.output);
+  Expected<SourceTree> tree = scanSources(options);
   if (!tree)
     return tree.takeError();
-  if (!options.output.empty())
-    if (Error error = checkOutputFolder(options.source, options.output))
-      return error;
-  if (none_of(tree->files, [](const TreeFile &file) {
-        return file.kind == FileKind::Source || file.kind == FileKind::TooLarge;
-      }))
-    return createStringError(options.source + ": it holds no C, C++ or CUDA source");
   return Migration(options, std::move(*tree)).run();
 }
 

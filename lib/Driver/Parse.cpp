@@ -1,7 +1,9 @@
 #include "Parse.h"
 
+#include "FindBugs.h"
 #include "ParseCache.h"
 #include "Workers.h"
+#include "hpcm/Simulation/Program.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -36,21 +38,53 @@ private:
   bool isShown = total > 0 && errs().is_displayed();
 };
 
-/// In a worker. The result is the paths, each ended by a zero, then a zero, then the units.
+/// What is kept of one command: the length of the first, then both.
+struct Parsed {
+  explicit Parsed(StringRef bytes) {
+    const size_t length = std::stoul(bytes.split(':').first.str());
+    forChecks = bytes.split(':').second.take_front(length);
+    units = bytes.split(':').second.drop_front(length);
+  }
+
+  StringRef forChecks, units;
+};
+
+/// In a worker. The result is the paths, each ended by a zero, then a zero, then a `Parsed`.
 Expected<std::string> parseCommand(const ParsedTree &tree, const CompileCommand &command,
                                    bool summarizes, Session &session) {
   std::string result;
   for (const std::string &path : lowerCommand(tree, command, session.module()))
     result += path + '\0';
-  if (Error error = summarizes ? session.summarize() : session.verify())
+  if (Error error = session.verify())
     return error;
-  return result + '\0' + session.toBytecode();
+  std::string forChecks;
+  if (summarizes) {
+    for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>())
+      forChecks += simulation::saveUnit(unit);
+    if (Error error = session.summarize())
+      return error;
+  }
+  return result + '\0' + std::to_string(forChecks.size()) + ":" + forChecks + session.toBytecode();
+}
+
+void checkUnits(const ParsedTree &tree, ArrayRef<CompileCommand> commands, ParseCache &cache,
+                bool isWhole, Session &session, Diagnostics &diagnostics) {
+  if (const std::string *known = isWhole ? cache.findBugs(commands) : nullptr)
+    return addFindings(*known, tree.sources, diagnostics);
+  std::vector<StringRef> units;
+  for (const CompileCommand &command : commands)
+    if (const std::string *parsed = cache.find(command))
+      units.push_back(Parsed(*parsed).forChecks);
+  Expected<std::string> found = findBugsIn(units, session);
+  if (found && isWhole)
+    cache.addBugs(commands, *found);
+  addFindings(std::move(found), tree.sources, diagnostics);
 }
 
 } // namespace
 
 Error parseTree(const ParsedTree &tree, ArrayRef<CompileCommand> commands,
-                const MigrateOptions &options, Session &session) {
+                const MigrateOptions &options, Session &session, Diagnostics &diagnostics) {
   ParseCache cache(tree, options.output, options.prefix + "/bin/hpc-migrate",
                    commands.empty() ? "" : generatedFolderOf(commands.front()));
   std::vector<const CompileCommand *> stale;
@@ -76,6 +110,8 @@ Error parseTree(const ParsedTree &tree, ArrayRef<CompileCommand> commands,
   };
   if (Error error = runInWorkers(stale.size(), options.jobs, job, finished))
     return error;
+  if (summarizes)
+    checkUnits(tree, commands, cache, crashes.empty(), session, diagnostics);
   cache.save();
 
   for (const CompileCommand &command : commands) {
@@ -84,7 +120,7 @@ Error parseTree(const ParsedTree &tree, ArrayRef<CompileCommand> commands,
                     "the parser stopped on this file (" + crash->second +
                         "), so its names are renamed unchecked; please report it",
                     session.module());
-    else if (Error error = session.appendBytecode(*cache.find(command)))
+    else if (Error error = session.appendBytecode(Parsed(*cache.find(command)).units))
       return error;
   }
   return Error::success();

@@ -118,8 +118,26 @@ std::string ParseCache::fingerprintOf(StringRef stored) const {
   return sizeAndTime(status);
 }
 
-const std::string *ParseCache::find(const CompileCommand &command) {
-  auto entry = entries.find(keyOf(command));
+std::string ParseCache::keyOf(ArrayRef<CompileCommand> commands) const {
+  std::string keys;
+  for (const CompileCommand &command : commands)
+    putField(keys, keyOf(command));
+  return "bugs " + hpc::checksumOf(keys);
+}
+
+const std::string *ParseCache::find(const CompileCommand &command) { return use(keyOf(command)); }
+
+const std::string *ParseCache::findBugs(ArrayRef<CompileCommand> commands) {
+  return hasChanged ? nullptr : use(keyOf(commands));
+}
+
+void ParseCache::addBugs(ArrayRef<CompileCommand> commands, std::string bugs) {
+  entries[keyOf(commands)] = {{}, std::move(bugs), true};
+  hasChanged = true;
+}
+
+const std::string *ParseCache::use(StringRef key) {
+  auto entry = entries.find(key);
   if (entry == entries.end())
     return nullptr;
   entry->second.isUsed = true;

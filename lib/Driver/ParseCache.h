@@ -20,6 +20,9 @@ public:
   const std::string *find(const CompileCommand &command);
   void add(const CompileCommand &command, llvm::ArrayRef<llvm::StringRef> pathsAskedFor,
            std::string units);
+  /// What the checks made of all these commands together. It holds only if none had to be parsed.
+  const std::string *findBugs(llvm::ArrayRef<CompileCommand> commands);
+  void addBugs(llvm::ArrayRef<CompileCommand> commands, std::string bugs);
   /// Keeps what was found or added.
   void save();
 
@@ -35,6 +38,8 @@ private:
 
   void load();
   std::string keyOf(const CompileCommand &command) const;
+  std::string keyOf(llvm::ArrayRef<CompileCommand> commands) const;
+  const std::string *use(llvm::StringRef key);
   std::string withoutGeneratedFolder(llvm::StringRef path) const;
   std::string fingerprintOf(llvm::StringRef path) const;
   void removeOrphans() const;

@@ -70,6 +70,7 @@ private:
 
   // Calls.cpp
   mlir::Value lowerCall(const clang::CallExpr *call);
+  mlir::Value lowerVirtualCall(const clang::CallExpr *call, const clang::CXXMethodDecl *method);
   mlir::Value lowerApiCall(const clang::CallExpr *call, const api::Name &function);
   void lowerLaunch(const clang::CUDAKernelCallExpr *launch);
   mlir::Value lowerConstruction(const clang::CXXConstructExpr *construction);

@@ -1,5 +1,7 @@
 #include "BodyLowering.h"
 
+#include "hpcm/Dialect/SourceFacts.h"
+
 using namespace clang;
 
 namespace hpcm::frontend {
@@ -38,8 +40,10 @@ mlir::Value BodyLowering::lowerCall(const CallExpr *call) {
   // Clang also gives a direct callee for `(*function)(...)`, but never for a pointer variable.
   const FunctionDecl *callee = call->getDirectCallee();
   const auto *method = dyn_cast_or_null<CXXMethodDecl>(callee);
-  if (!callee || isDispatchedAtRunTime(call, method))
+  if (!callee)
     return lowerOpaque(call);
+  if (isDispatchedAtRunTime(call, method))
+    return lowerVirtualCall(call, method);
   if (const api::Name *function = unit.apiNameOf(callee); function && !function->op.empty())
     return lowerApiCall(call, *function);
   if (method && method->isTrivial() && isa<CXXOperatorCallExpr>(call))
@@ -56,6 +60,16 @@ mlir::Value BodyLowering::lowerCall(const CallExpr *call) {
   bool implicit = member || call->getStmtClass() != Stmt::CallExprClass;
   return valueOf(hpc::CallOp::create(builder, locate(call), resultOf(call),
                                      unit.symbolFor(callee).getValue(), arguments, implicit));
+}
+
+mlir::Value BodyLowering::lowerVirtualCall(const CallExpr *call, const CXXMethodDecl *method) {
+  const auto *member = dyn_cast<CXXMemberCallExpr>(call);
+  if (!member)
+    return lowerOpaque(call);
+  SmallVector<mlir::Value> operands = {lowerName(call->getCallee(), method),
+                                       lowerValue(member->getImplicitObjectArgument())};
+  operands.append(lowerAll(argumentsOf(call)));
+  return opaque(call, hpc::OpaqueEffects::unknown, operands, hpc::virtualCallConstruct);
 }
 
 mlir::Value BodyLowering::lowerApiCall(const CallExpr *call, const api::Name &function) {

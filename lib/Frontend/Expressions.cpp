@@ -1,6 +1,7 @@
 #include "BodyLowering.h"
 
 #include "hpcm/Dialect/Anchors.h"
+#include "hpcm/Dialect/SourceFacts.h"
 
 #include "clang/Lex/Lexer.h"
 
@@ -43,6 +44,25 @@ hpc::OpaqueEffects effectsOf(const Expr *expression) {
           expression))
     return hpc::OpaqueEffects::memory;
   return hpc::OpaqueEffects::unknown;
+}
+
+StringRef constructOf(const Expr *expression) {
+  const auto *allocation = dyn_cast<CXXNewExpr>(expression);
+  if (allocation && allocation->getNumPlacementArgs())
+    return hpc::placementNewConstruct;
+  if (allocation && allocation->getArraySize())
+    return hpc::newArrayConstruct;
+  return expression->getStmtClassName();
+}
+
+/// Empty unless the list sets one field after another.
+SmallVector<StringRef> fieldsSetBy(const InitListExpr *list) {
+  const RecordDecl *record = list->getType()->getAsRecordDecl();
+  SmallVector<StringRef> names;
+  if (record && !record->isUnion() && !list->isTransparent())
+    for (const FieldDecl *field : record->fields())
+      names.push_back(field->getName());
+  return names.size() == list->getNumInits() ? names : SmallVector<StringRef>();
 }
 
 } // namespace
@@ -347,7 +367,10 @@ mlir::Value BodyLowering::lowerOpaque(const Expr *expression) {
     operands.push_back(list->getArrayFiller());
   llvm::erase(operands, nullptr);
 
-  mlir::Value value = opaque(expression, effectsOf(expression), lowerAll(operands));
+  mlir::Value value =
+      opaque(expression, effectsOf(expression), lowerAll(operands), constructOf(expression));
+  if (auto fields = list ? fieldsSetBy(list) : SmallVector<StringRef>(); !fields.empty())
+    value.getDefiningOp()->setAttr(hpc::fieldsAttribute, builder.getStrArrayAttr(fields));
   if (const auto *statements = dyn_cast<StmtExpr>(expression))
     fill(value.getDefiningOp()->getRegion(0), [&] { lowerContents(statements->getSubStmt()); });
   return value;

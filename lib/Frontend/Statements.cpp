@@ -1,10 +1,23 @@
 #include "BodyLowering.h"
 
+#include "hpcm/Dialect/SourceFacts.h"
+
 #include "clang/AST/StmtOpenMP.h"
 
 using namespace clang;
 
 namespace hpcm::frontend {
+namespace {
+
+bool mayBeSerial(const OMPExecutableDirective *directive, const ASTContext &ast) {
+  if (directive->hasClausesOfKind<OMPIfClause>())
+    return true;
+  const auto *threads = directive->getSingleClause<OMPNumThreadsClause>();
+  Expr::EvalResult count;
+  return threads && threads->getNumThreads()->EvaluateAsInt(count, ast) && count.Val.getInt() == 1;
+}
+
+} // namespace
 
 void BodyLowering::lowerFunction(const FunctionDecl *function) {
   for (const ParmVarDecl *parameter : function->parameters())
@@ -13,8 +26,11 @@ void BodyLowering::lowerFunction(const FunctionDecl *function) {
   if (const auto *constructor = dyn_cast<CXXConstructorDecl>(function)) {
     for (const CXXCtorInitializer *initializer : constructor->inits()) {
       mlir::Value value = lowerValue(initializer->getInit());
-      hpc::OpaqueOp::create(builder, map.locate(initializer->getSourceLocation()), mlir::Type(),
-                            "member initializer", hpc::OpaqueEffects::memory, value);
+      auto op =
+          hpc::OpaqueOp::create(builder, map.locate(initializer->getSourceLocation()), mlir::Type(),
+                                "member initializer", hpc::OpaqueEffects::memory, value);
+      if (const FieldDecl *field = initializer->getAnyMember())
+        op->setAttr(hpc::fieldsAttribute, builder.getStrArrayAttr(field->getName()));
     }
   }
   lowerContents(function->getBody());
@@ -184,6 +200,8 @@ void BodyLowering::lowerOtherStatement(const Stmt *statement) {
                                   hpc::OpaqueEffects::unknown, mlir::ValueRange());
   fill(op.getBody(), [&] {
     if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement)) {
+      if (mayBeSerial(directive, unit.ast))
+        op->setAttr(hpc::maybeSerialAttribute, builder.getUnitAttr());
       if (directive->hasAssociatedStmt())
         lowerContents(directive->getRawStmt());
       return;

@@ -1,6 +1,7 @@
 #include "UnitLowering.h"
 
 #include "BodyLowering.h"
+#include "hpcm/Dialect/SourceFacts.h"
 
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/Basic/Builtins.h"
@@ -111,6 +112,33 @@ bool isPure(const FunctionDecl *function) {
          (builtin &&
           (builtins.isConst(builtin) || builtins.isConstWithoutErrnoAndExceptions(builtin) ||
            builtins.isConstWithoutExceptions(builtin)));
+}
+
+uint64_t constantArgumentsOf(const FunctionDecl *function) {
+  SmallVector<bool> isConstant;
+  if (const auto *method = dyn_cast<CXXMethodDecl>(function);
+      method && method->isInstance() && !isa<CXXConstructorDecl>(method))
+    isConstant.push_back(method->isConst());
+  for (const ParmVarDecl *parameter : function->parameters())
+    isConstant.push_back(parameter->getType()->isPointerOrReferenceType() &&
+                         parameter->getType()->getPointeeType().isConstQualified());
+  uint64_t bits = 0;
+  for (auto [index, each] : llvm::enumerate(ArrayRef(isConstant).take_front(63)))
+    bits |= uint64_t(each) << index;
+  return bits;
+}
+
+void addSourceFacts(mlir::Operation *op, const FunctionDecl *function, bool isSystem) {
+  mlir::Builder builder(op);
+  const auto *method = dyn_cast<CXXMethodDecl>(function);
+  for (auto [name, holds] : {std::pair(hpc::internalAttribute, !function->isExternallyVisible()),
+                             {hpc::systemAttribute, isSystem},
+                             {hpc::noReturnAttribute, function->isNoReturn()},
+                             {hpc::methodAttribute, method && method->isInstance()}})
+    if (holds)
+      op->setAttr(name, builder.getUnitAttr());
+  if (uint64_t bits = constantArgumentsOf(function))
+    op->setAttr(hpc::constantArgumentsAttribute, builder.getI64IntegerAttr(bits));
 }
 
 } // namespace
@@ -235,6 +263,9 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const FunctionDecl *function) {
                    hasBody ? partsOf(function, map) : SmallVector<hpc::SpanAttr>()),
         symbol, type, visibility, {}, {}, sourceName(function), library && isPure(function),
         library);
+    addSourceFacts(op, function,
+                   function->getBuiltinID() ||
+                       (map.sources.isInSystemHeader(declared) && !map.isInTree(declared)));
   }
   if (hasBody)
     pending.emplace_back(function, &op->getRegion(0));
@@ -251,6 +282,10 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const VarDecl *global) {
   auto op =
       hpc::GlobalOp::create(builder, map.locate(global->getLocation()), symbol, sourceName(global),
                             storageOf(global), lowerType(global->getType()));
+  if (!global->isExternallyVisible())
+    op->setAttr(hpc::internalAttribute, builder.getUnitAttr());
+  if (global->hasDefinition() != VarDecl::DeclarationOnly)
+    op->setAttr(hpc::definedAttribute, builder.getUnitAttr());
   if (initialized && map.isInTree(initialized->getLocation()))
     pending.emplace_back(initialized, &op.getInitializer());
   return symbols[global->getCanonicalDecl()] = mlir::FlatSymbolRefAttr::get(context, symbol);

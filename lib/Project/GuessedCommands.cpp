@@ -25,6 +25,7 @@ public:
     bool usesApi = false;
     bool isIncluded = false;
     bool isHipOnly = false;
+    bool usesOpenMp = false;
   };
 
   explicit IncludeGraph(const SourceTree &tree) : tree(tree) {
@@ -37,6 +38,7 @@ public:
       node.hasKernels = hasKernels(text);
       node.usesApi = usesApi(path, text);
       node.isHipOnly = findHipOnlyInclude(text).has_value();
+      node.usesOpenMp = StringRef(text).contains("pragma omp parallel");
       for (const Include &include : findIncludes(text)) {
         if (std::optional<Edge> edge = follow(path, include)) {
           nodes[edge->file].isIncluded |= edge->file != path;
@@ -93,6 +95,9 @@ std::optional<CompileCommand> guessCommand(const SourceTree &tree, const Include
     if (graph.nodes.at(reached[i].str()).isHipOnly && file.extension() != ".cu")
       return std::nullopt;
     usesApi |= graph.nodes.at(reached[i].str()).usesApi;
+    if (graph.nodes.at(reached[i].str()).usesOpenMp &&
+        !llvm::is_contained(command.flags, "-fopenmp"))
+      command.flags.emplace_back("-fopenmp");
     for (const auto &[included, option, folder] : graph.nodes.at(reached[i].str()).edges) {
       reached.insert(included);
       if (!option.empty() && searched.emplace(option, folder).second)

@@ -98,25 +98,31 @@ std::string quotedName(const std::string &name) {
 
 } // namespace
 
+std::string renderHunks(StringRef original, StringRef changed) {
+  std::string hunks;
+  llvm::raw_string_ostream stream(hunks);
+  Lines before = linesOf(original), after = linesOf(changed);
+  std::vector<Change> changes = findChanges(before, after);
+  for (llvm::ArrayRef rest(changes); !rest.empty();) {
+    size_t count = 1;
+    while (count < rest.size() && rest[count].oldBegin - rest[count - 1].oldEnd <= 2 * contextLines)
+      ++count;
+    printHunk(rest.take_front(count), before, after, stream);
+    rest = rest.drop_front(count);
+  }
+  return hunks;
+}
+
 llvm::Expected<std::string> renderPatch(const SourceTree &tree, const FileContents &contents) {
   return catchFailures<llvm::Expected<std::string>>([&] {
     std::string patch;
     llvm::raw_string_ostream stream(patch);
     for (const auto &[path, text] : contents) {
-      std::string original = readFile(fs::path(tree.root) / path);
-      Lines before = linesOf(original), after = linesOf(text);
-      std::vector<Change> changes = findChanges(before, after);
+      std::string hunks = renderHunks(readFile(fs::path(tree.root) / path), text);
       std::string from = quotedName("a/" + path), to = quotedName("b/" + path);
-      if (!changes.empty())
-        stream << "diff --git " << from << ' ' << to << "\n--- " << from << "\n+++ " << to << '\n';
-      for (llvm::ArrayRef rest(changes); !rest.empty();) {
-        size_t count = 1;
-        while (count < rest.size() &&
-               rest[count].oldBegin - rest[count - 1].oldEnd <= 2 * contextLines)
-          ++count;
-        printHunk(rest.take_front(count), before, after, stream);
-        rest = rest.drop_front(count);
-      }
+      if (!hunks.empty())
+        stream << "diff --git " << from << ' ' << to << "\n--- " << from << "\n+++ " << to << '\n'
+               << hunks;
     }
     return patch;
   });

@@ -25,7 +25,7 @@ bool isOurs(const fs::directory_entry &entry) {
   std::string name = entry.path().filename();
   if (!entry.is_symlink() && entry.is_directory())
     return StringRef(name).ends_with(stageEnding) || fs::exists(entry.path() / manifestName);
-  return name == manifestName || name == "hpcm-report.json";
+  return name == manifestName || name == "hpcm-report.json" || name == "hpcm-report.html";
 }
 
 bool isBuildFolder(const fs::path &folder) {

@@ -29,7 +29,7 @@ bool Diagnostics::hasBlockerIn(llvm::StringRef file) const {
 }
 
 void Diagnostics::print(llvm::raw_ostream &stream, llvm::StringRef root) const {
-  for (const auto &[place, severity, id, message] : diagnostics) {
+  auto printPlace = [&](const Place &place) -> llvm::raw_ostream & {
     llvm::SmallString<128> file(llvm::sys::path::is_absolute(place.file) ? "" : root);
     if (!place.file.empty())
       llvm::sys::path::append(file, place.file);
@@ -38,8 +38,14 @@ void Diagnostics::print(llvm::raw_ostream &stream, llvm::StringRef root) const {
       stream << ':' << place.line;
     if (place.line && place.column)
       stream << ':' << place.column;
-    stream << (severity == Severity::Remark ? ": remark: " : ": warning: ") << message << " [" << id
-           << "]\n";
+    return stream;
+  };
+  for (const Diagnostic &diagnostic : diagnostics) {
+    printPlace(diagnostic.place) << (diagnostic.severity == Severity::Remark ? ": remark: "
+                                                                             : ": warning: ")
+                                 << diagnostic.message << " [" << diagnostic.id << "]\n";
+    for (const Note &note : diagnostic.notes)
+      printPlace(note.place) << ": note: " << note.message << '\n';
   }
 }
 

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <set>
 
 namespace hpcm {
 namespace {
@@ -13,19 +12,7 @@ using Json = nlohmann::ordered_json;
 /// Rises only when a field changes its meaning or goes away.
 constexpr int formatVersion = 1;
 
-const char *nameOf(FileStatus status) {
-  switch (status) {
-  case FileStatus::Unchanged:
-    return "unchanged";
-  case FileStatus::Migrated:
-    return "migrated";
-  case FileStatus::Renamed:
-    return "renamed";
-  case FileStatus::Incomplete:
-    break;
-  }
-  return "incomplete";
-}
+using hpcm::nameOf;
 
 const char *nameOf(Severity severity) {
   switch (severity) {
@@ -41,19 +28,6 @@ const char *nameOf(Severity severity) {
 
 Json toJson(const Place &place) {
   return {{"file", place.file}, {"line", place.line}, {"column", place.column}};
-}
-
-/// Sorted by path. A file with a blocker is incomplete, whatever else was done to it.
-std::vector<FileReport> settleFiles(std::vector<FileReport> files, const Diagnostics &diagnostics) {
-  std::set<std::string_view> blocked;
-  for (const Diagnostic &diagnostic : diagnostics.all())
-    if (diagnostic.severity == Severity::Blocker)
-      blocked.insert(diagnostic.place.file);
-  for (FileReport &file : files)
-    if (blocked.contains(file.path))
-      file.status = FileStatus::Incomplete;
-  std::ranges::sort(files, {}, &FileReport::path);
-  return files;
 }
 
 Json summarize(const std::vector<FileReport> &files, const Report &report,
@@ -76,36 +50,51 @@ Json summarize(const std::vector<FileReport> &files, const Report &report,
           {"calls", calls},
           {"launches", launches},
           {"kernels", report.kernels.size()},
-          {"diagnostics", bySeverity}};
+          {"diagnostics", bySeverity},
+          {"findings", std::ranges::count(diagnostics.all(), true, &Diagnostic::isFinding)}};
 }
 
 } // namespace
 
 std::string renderJson(const Report &report, const Diagnostics &diagnostics) {
   std::vector<FileReport> files = settleFiles(report.files, diagnostics);
-  Json root = {{"format", formatVersion},
-               {"backEnds", report.backEnds},
-               {"summary", summarize(files, report, diagnostics)},
-               {"files", Json::array()},
-               {"leftOut", report.leftOut},
-               {"kernels", Json::array()},
+  Json root = {{"format", formatVersion},     {"backEnds", report.backEnds},
+               {"ready", Json::object()},     {"summary", summarize(files, report, diagnostics)},
+               {"files", Json::array()},      {"leftOut", report.leftOut},
+               {"kernels", Json::array()},    {"optimizations", Json::array()},
                {"diagnostics", Json::array()}};
+  for (const char *backEnd : allBackEnds)
+    root["ready"][backEnd] = countObstacles(backEnd, diagnostics) == 0;
   for (const FileReport &file : files)
     root["files"].push_back({{"path", file.path},
                              {"status", nameOf(file.status)},
                              {"calls", file.calls},
                              {"launches", file.launches},
-                             {"renamedTokens", file.renamedTokens}});
+                             {"renamedTokens", file.renamedTokens},
+                             {"diff", file.diff}});
   for (const KernelReport &kernel : report.kernels)
     root["kernels"].push_back({{"name", kernel.name},
                                {"place", toJson(kernel.place)},
                                {"cpuForm", kernel.cpuForm},
                                {"reason", kernel.reason}});
-  for (const Diagnostic &diagnostic : diagnostics.all())
+  for (const OptimizationReport &each : report.optimizations)
+    root["optimizations"].push_back({{"id", each.id},
+                                     {"place", toJson(each.place)},
+                                     {"applied", each.isApplied},
+                                     {"message", each.message}});
+  for (const Diagnostic &diagnostic : diagnostics.all()) {
+    Json notes = Json::array();
+    for (const Note &note : diagnostic.notes)
+      notes.push_back({{"place", toJson(note.place)}, {"message", note.message}});
     root["diagnostics"].push_back({{"id", diagnostic.id},
                                    {"severity", nameOf(diagnostic.severity)},
                                    {"place", toJson(diagnostic.place)},
-                                   {"message", diagnostic.message}});
+                                   {"message", diagnostic.message},
+                                   {"finding", diagnostic.isFinding},
+                                   {"breaks", diagnostic.breaks},
+                                   {"sourceLine", diagnostic.sourceLine},
+                                   {"notes", notes}});
+  }
   return root.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

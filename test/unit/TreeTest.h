@@ -60,9 +60,9 @@ protected:
   /// Each as `file:line id`, with `!` after a blocker.
   Strings reported() const {
     Strings lines;
-    for (const auto &[place, severity, id, message] : diagnostics.all())
-      lines.push_back(place.file + ":" + std::to_string(place.line) + " " + id +
-                      (severity == Severity::Blocker ? "!" : ""));
+    for (const Diagnostic &each : diagnostics.all())
+      lines.push_back(each.place.file + ":" + std::to_string(each.place.line) + " " + each.id +
+                      (each.severity == Severity::Blocker ? "!" : ""));
     return lines;
   }
 

@@ -14,15 +14,19 @@ namespace {
 constexpr int nothingWritten = 2;
 
 cl::OptionCategory category("Migration options");
+cl::SubCommand check("check", "Find communication and device bugs in SRC, and write nothing");
 cl::SubCommand lower("lower", "Derive the CPU loops of a preprocessed file (hpcm-c++ calls this)");
 
+/// The commands that parse a tree.
+cl::SubCommandGroup readers = {&cl::SubCommand::getTopLevel(), &check};
+
 cl::opt<std::string> source(cl::Positional, cl::desc("SRC [-- FLAGS]"), cl::cat(category),
-                            cl::sub(cl::SubCommand::getTopLevel()), cl::sub(lower));
+                            cl::sub(readers), cl::sub(lower));
 cl::opt<std::string> output("o", cl::desc("Where the migrated tree goes"), cl::value_desc("OUT"),
                             cl::cat(category), cl::sub(cl::SubCommand::getTopLevel()),
                             cl::sub(lower));
 cl::opt<std::string> database("p", cl::desc("The folder of a compile_commands.json"),
-                              cl::value_desc("BUILD_DIR"), cl::cat(category));
+                              cl::value_desc("BUILD_DIR"), cl::cat(category), cl::sub(readers));
 cl::opt<std::string> emit("emit", cl::desc("Print the hpc dialect module, and write nothing"),
                           cl::value_desc("mlir"), cl::cat(category));
 cl::opt<std::string>
@@ -35,10 +39,12 @@ cl::list<std::string> backEnds("for", cl::CommaSeparated,
 cl::list<std::string>
     buildOptions("build-option",
                  cl::desc("Pass this to cmake, configure or make when finding the flags"),
-                 cl::value_desc("OPTION"), cl::cat(category));
+                 cl::value_desc("OPTION"), cl::cat(category), cl::sub(readers));
 cl::opt<unsigned> jobs("j", cl::Prefix,
                        cl::desc("How many files to parse at once (default: one for each core)"),
-                       cl::value_desc("N"), cl::cat(category));
+                       cl::value_desc("N"), cl::cat(category), cl::sub(readers));
+cl::opt<std::string> sarif("sarif", cl::desc("Write the findings there too, as SARIF"),
+                           cl::value_desc("FILE"), cl::cat(category), cl::sub(readers));
 cl::opt<bool> diff("diff", cl::desc("Print a patch for git apply, and write nothing"),
                    cl::cat(category));
 cl::opt<bool> preBuild("pre-build",
@@ -55,8 +61,7 @@ cl::opt<bool> explain("explain", cl::desc("Say how each kernel runs"), cl::cat(c
 StringRef findPlannedFeature(ArrayRef<char *> arguments) {
   for (auto [index, argument] : enumerate(arguments)) {
     StringRef name = StringRef(argument).split('=').first;
-    if (is_contained({"--optimize", "--checkpoint"}, name) ||
-        (index == 0 && is_contained({"check", "verify"}, name)))
+    if (is_contained({"--optimize", "--checkpoint"}, name) || (index == 0 && name == "verify"))
       return name;
   }
   return "";
@@ -71,6 +76,19 @@ std::string installationPrefix(const char *program) {
 Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::string> &flags) {
   if (source.empty())
     return createStringError("no source was given; usage: hpc-migrate SRC -o OUT");
+  hpcm::MigrateOptions options{.prefix = prefix,
+                               .source = source,
+                               .output = output,
+                               .databaseFolder = database,
+                               .moduleFile = fromModule,
+                               .flags = flags,
+                               .buildOptions = buildOptions,
+                               .backEnds = backEnds,
+                               .jobs = jobs ? jobs : hardware_concurrency().compute_thread_count(),
+                               .isPreBuild = preBuild,
+                               .sarifFile = sarif};
+  if (check)
+    return hpcm::check(options);
   if (!emit.empty() && emit != "mlir")
     return createStringError("--emit=" + emit + " is unknown; the only form is --emit=mlir");
   if (!emit.empty() + !output.empty() + diff != 1)
@@ -80,7 +98,7 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
   if (lower)
     return hpcm::lowerForCpu({prefix, source, output, flags, forms, explain});
 
-  std::vector<std::string> wanted(backEnds.begin(), backEnds.end());
+  std::vector<std::string> &wanted = options.backEnds;
   for (const std::string &name : wanted)
     if (!is_contained({"cpu", "cuda", "hip", "ucx", "mpi"}, name))
       return createStringError("--for: this version has no back end '" + name +
@@ -91,10 +109,8 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
   if (!is_contained(wanted, "ucx") && !is_contained(wanted, "mpi"))
     wanted.emplace_back("ucx");
   using enum hpcm::MigrateOptions::Result;
-  auto result = diff ? Patch : output.empty() ? Module : Tree;
-  return hpcm::migrate({prefix, source, result, output, database, fromModule, flags, buildOptions,
-                        wanted, jobs ? jobs : hardware_concurrency().compute_thread_count(),
-                        preBuild});
+  options.result = diff ? Patch : output.empty() ? Module : Tree;
+  return hpcm::migrate(options);
 }
 
 } // namespace
@@ -112,6 +128,7 @@ int main(int argc, char **argv) {
 
   cl::HideUnrelatedOptions(category);
   cl::HideUnrelatedOptions(category, lower);
+  cl::HideUnrelatedOptions(category, check);
   cl::SetVersionPrinter([](raw_ostream &stream) { stream << "hpc-migrate " HPCM_VERSION "\n"; });
   if (!cl::ParseCommandLineOptions(
           separator - argv, argv, "migrates an MPI and CUDA tree to a portable runtime\n", &errs()))

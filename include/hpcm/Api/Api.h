@@ -4,6 +4,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,12 @@ struct Name {
   bool isMessaging = false;
   /// It is unsupported, and today's CUDA toolkit lacks it too.
   bool isRemoved = false;
+  /// Every rank of its communicator must call it.
+  bool isCollective = false;
+  /// Its request waits for `MPI_Start`.
+  bool isPersistent = false;
+  /// Of a constant that is a number in the runtime, or a number cast to a pointer.
+  std::optional<int64_t> value = {};
 
   bool isRenamed() const { return !replacement.empty() && replacement != legacy; }
 };

@@ -10,7 +10,7 @@
 /// error means that nothing was written.
 namespace hpcm {
 
-enum class Outcome { Done = 0, NeedsAttention = 1 };
+enum class Outcome { Done = 0, NeedsAttention = 1, Incomplete = 2 };
 
 struct MigrateOptions {
   /// The folder that holds our `bin`, `include` and `share`.
@@ -29,9 +29,13 @@ struct MigrateOptions {
   unsigned jobs = 1;
   /// The source stays the master copy.
   bool isPreBuild = false;
+  /// Where the findings go as SARIF, if anywhere.
+  std::string sarifFile = {};
 };
 
 llvm::Expected<Outcome> migrate(const MigrateOptions &options);
+/// Looks for bugs, and writes no tree. It takes the options that say what to read.
+llvm::Expected<Outcome> check(const MigrateOptions &options);
 
 struct LowerOptions {
   std::string prefix;

@@ -100,6 +100,9 @@ llvm::Error checkOutputFolder(llvm::StringRef source, llvm::StringRef output);
 /// left as it was.
 llvm::Error writeTree(const SourceTree &tree, const FileContents &contents, llvm::StringRef output);
 
+/// The hunks of a unified diff; empty if the two are the same.
+std::string renderHunks(llvm::StringRef original, llvm::StringRef changed);
+
 /// A patch for `git apply` that gives the tree's files these `contents`.
 llvm::Expected<std::string> renderPatch(const SourceTree &tree, const FileContents &contents);
 

@@ -27,6 +27,14 @@ enum class Severity {
   Blocker,
 };
 
+/// Another place that a diagnostic is about.
+struct Note {
+  Place place;
+  std::string message;
+
+  auto operator<=>(const Note &) const = default;
+};
+
 struct Diagnostic {
   Place place;
   Severity severity = Severity::Warning;
@@ -34,6 +42,13 @@ struct Diagnostic {
   std::string id;
   /// The cause, then what to do about it.
   std::string message;
+  std::vector<Note> notes = {};
+  /// It is a bug of the original program, which docs/checks.md describes.
+  bool isFinding = false;
+  /// The back ends that it makes unusable, if it is not a blocker for them all.
+  std::vector<std::string> breaks = {};
+  /// The text of the line at `place`, for reports.
+  std::string sourceLine = {};
 };
 
 /// Collects the diagnostics of one run. A header is seen from many units, so repeats are merged,
@@ -44,10 +59,13 @@ public:
 
   /// Ordered by place.
   llvm::ArrayRef<Diagnostic> all() const { return diagnostics; }
+  /// A change must leave its place, id and message as they are.
+  llvm::MutableArrayRef<Diagnostic> all() { return diagnostics; }
   bool hasBlocker() const;
   bool hasBlockerIn(llvm::StringRef file) const;
 
-  /// Prints `FILE:LINE:COL: warning: text [id]`, with relative files joined to `root`.
+  /// Prints `FILE:LINE:COL: warning: text [id]`, and its notes, with relative files joined to
+  /// `root`.
   void print(llvm::raw_ostream &stream, llvm::StringRef root) const;
 
 private:

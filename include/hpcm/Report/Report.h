@@ -27,15 +27,25 @@ struct FileReport {
   unsigned launches = 0;
   /// Names, includes and launches that have no op and were changed token by token.
   unsigned renamedTokens = 0;
+  /// The hunks of a unified diff.
+  std::string diff = {};
 };
 
 struct KernelReport {
   std::string name;
   Place place;
-  /// "simd", "loop" or "fibers".
+  /// "blocks", "simd", "loop" or "fibers".
   std::string cpuForm;
   /// Why it has no faster form; empty for "simd".
   std::string reason;
+};
+
+struct OptimizationReport {
+  Place place;
+  std::string id;
+  bool isApplied = false;
+  /// What was done, or what stands in the way.
+  std::string message;
 };
 
 struct Report {
@@ -45,11 +55,25 @@ struct Report {
   std::vector<KernelReport> kernels;
   /// The products of an old build that were not copied.
   std::vector<std::string> leftOut = {};
+  std::vector<OptimizationReport> optimizations = {};
 };
+
+inline constexpr std::array allBackEnds = {"cpu", "cuda", "hip", "ucx", "mpi"};
+
+const char *nameOf(FileStatus status);
+/// Sorted by path. A file with a blocker is incomplete, whatever else was done to it.
+std::vector<FileReport> settleFiles(std::vector<FileReport> files, const Diagnostics &diagnostics);
+/// How many diagnostics keep the tree from running on `backEnd`.
+size_t countObstacles(llvm::StringRef backEnd, const Diagnostics &diagnostics);
 
 /// The text of `hpcm-report.json`. It holds no time and no absolute path of the tree, so the same
 /// input gives the same bytes.
 std::string renderJson(const Report &report, const Diagnostics &diagnostics);
+/// The same facts, as `hpcm-report.html`.
+std::string renderHtml(const Report &report, const Diagnostics &diagnostics);
+/// The findings are the results. Relative files are joined to `root`.
+std::string renderSarif(const Diagnostics &diagnostics, llvm::StringRef root,
+                        llvm::StringRef version, bool isComplete);
 
 } // namespace hpcm
 
