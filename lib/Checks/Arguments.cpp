@@ -17,7 +17,7 @@ bool isDefinedFor(llvm::StringRef reduction, Datatype::Kind kind) {
   if (is_contained({"BAND", "BOR", "BXOR"}, reduction))
     return is_contained({Bytes, Character, Signed, Unsigned}, kind);
   if (is_contained({"LAND", "LOR", "LXOR"}, reduction))
-    return !is_contained({Complex, Pair}, kind);
+    return !is_contained({Floating, Complex, Pair}, kind);
   if (is_contained({"MIN", "MAX"}, reduction))
     return !is_contained({Boolean, Complex, Pair}, kind);
   return !is_contained({"SUM", "PROD"}, reduction) || !is_contained({Boolean, Pair}, kind);

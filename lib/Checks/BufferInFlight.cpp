@@ -9,6 +9,11 @@ public:
   using Watcher::Watcher;
 
   void onAccess(const Access &access) override {
+    if (auto found = contested.find(access.address.object); found != contested.end()) {
+      if (!access.isWrite)
+        rank.report(found->second);
+      contested.erase(found);
+    }
     check({access.address, access.bytes ? std::optional(access.bytes) : std::nullopt},
           access.isWrite, access.site, "", true);
   }
@@ -31,6 +36,10 @@ private:
   void check(const Stretch &used, bool isWrite, const Site &site, const std::string &by,
              bool isUseCertain) {
     for (const Request &request : rank.requests.pending()) {
+      // Closing a window's epoch completes these too.
+      if (request.call.buffers.empty() ||
+          (!request.call.function->isCollective && !request.call.buffers[0].peer))
+        continue;
       const bool isStarted = rank.guards.holds(request.guard) == Truth::Yes ||
                              !rank.guards.isGuardedSince(request.started);
       for (const Buffer &buffer : request.call.buffers) {
@@ -42,17 +51,28 @@ private:
         if (!isUseCertain && !own->address.isSameAs(used.address))
           continue;
         const char *verb = isWrite ? "written" : "read";
-        rank.report(
-            {"buffer-in-flight",
-             request.call.site,
-             llvm::formatv("{0} is {1}{2} before this {3} is complete; wait for its request first",
-                           describe(*buffer.address.object), verb, by,
-                           request.call.function->isPersistent ? "operation"
-                                                               : request.call.function->legacy),
-             {noteAt(site, llvm::formatv("it is {0} here", verb))}});
+        Finding finding{
+            "buffer-in-flight",
+            request.call.site,
+            llvm::formatv("{0} is {1}{2} before this {3} is complete; wait for its request first",
+                          describe(*buffer.address.object), verb, by,
+                          request.call.function->isPersistent ? "operation"
+                                                              : request.call.function->legacy),
+            {noteAt(site, llvm::formatv("it is {0} here", verb))}};
+        // Benchmarks receive many messages into one place, and never look at it.
+        if (!by.empty() && isWrite && buffer.isWritten && buffer.peer &&
+            own->address.isSameAs(used.address)) {
+          used.address.object->isWatched = true;
+          contested.try_emplace(used.address.object, std::move(finding));
+        } else {
+          rank.report(std::move(finding));
+        }
       }
     }
   }
+
+  /// What to report if the program reads these.
+  llvm::DenseMap<const Object *, Finding> contested;
 };
 
 } // namespace

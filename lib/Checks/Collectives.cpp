@@ -81,9 +81,12 @@ private:
   /// Finds calls that the other rank never comes to, and has nothing to answer with.
   void findUnanswered(const Sequence &own, const Sequence &other) {
     llvm::DenseSet<const api::Name *> answers;
-    for (const Event *event : other.firstAtEachSite)
-      if (!own.sites.contains(event->site.key))
-        answers.insert(event->function);
+    for (const Event &event : other.trace.events)
+      if (other.sites.contains(event.site.key) &&
+          !(event.function ? own.positions.contains(Sequence::stepOf(event))
+                           : own.sites.contains(event.site.key)) &&
+          event.kind != Event::Kind::Wait)
+        answers.insert(event.function);
     if (answers.contains(nullptr))
       return;
     for (const Event *event : own.firstAtEachSite) {

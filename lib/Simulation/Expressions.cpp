@@ -51,7 +51,7 @@ void Interpreter::setResult(Operation *op, const Value &value) {
 }
 
 void Interpreter::noteAccess(const Value &address, int64_t bytes, bool isWrite, Operation *op) {
-  if (rank.requests.empty() && address.object->space != Space::Device)
+  if (rank.requests.empty() && address.object->space != Space::Device && !address.object->isWatched)
     return;
   for (const auto &watcher : watchers)
     watcher->onAccess({address, bytes, isWrite, siteOf(op)});

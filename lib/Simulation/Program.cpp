@@ -155,8 +155,9 @@ Definition *Program::overrider(Definition &method, Type type) {
 }
 
 Region &Program::bodyOf(Definition &definition) {
+  // The reader would also put off any inner region that uses no value from outside.
   if (BytecodeReader &reader = definition.unit->reader; reader.isMaterializable(definition.op))
-    std::ignore = reader.materialize(definition.op);
+    std::ignore = reader.materialize(definition.op, [](Operation *) { return true; });
   return definition.op->getRegion(0);
 }
 

@@ -58,6 +58,8 @@ struct Object {
   bool isExposed = false;
   /// Programs send a run of scalar fields from the address of the first.
   bool isScalarField = false;
+  /// A watcher wants to hear of each access to it.
+  bool isWatched = false;
 
 private:
   friend class Memory;
