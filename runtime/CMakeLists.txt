@@ -18,14 +18,16 @@ install(DIRECTORY "${HPCM_INCLUDE_DIR}/hpcm" DESTINATION include)
 add_library(hpcm_headers INTERFACE)
 target_include_directories(hpcm_headers INTERFACE include "${HPCM_INCLUDE_DIR}" .)
 
-add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp)
-target_link_libraries(hpcm_common PUBLIC hpcm_headers)
+add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp profile/recorder.cpp)
+find_package(Threads REQUIRED)
+target_link_libraries(hpcm_common PUBLIC hpcm_headers PRIVATE Threads::Threads)
 install(TARGETS hpcm_common LIBRARY DESTINATION lib)
 
 # Messaging
 add_subdirectory(bootstrap)
 add_subdirectory(transport)
 add_subdirectory(comm)
+add_subdirectory(profile)
 add_subdirectory(launcher)
 add_subdirectory(system_mpi)
 if(HPCM_TESTS)

@@ -60,5 +60,17 @@ def _call(row: Row, name: str) -> str:
 def _entry(table: Table, row: Row) -> str:
     call = _call(row, f"hpcm::device::backend::{backend_name(row)}")
     if row.value == "cudaError_t":
-        call = f"hpcm::device::checked([&] {{ return {call}; }})"
+        call = checked(row, call)
     return f"{signature(table, row, table.replacements[row.name])} {{ return {call}; }}"
+
+
+def checked(row: Row, call: str) -> str:
+    """The body of a public function. A copy also tells the profile its size."""
+    names = {parameter.name for parameter in row.parameters}
+    steps = []
+    if row.name in ("cudaMemcpy", "cudaMemcpy2D"):
+        steps.append("hpcm::device::awaitKernelsForProfile(kind);")
+    if row.name.startswith(("cudaMemcpy", "cudaMemset")) and names & {"bytes", "height"}:
+        size = "bytes" if "bytes" in names else "width * height"
+        steps.append(f"hpcm::profile::noteBytes({size});")
+    return f"hpcm::device::checked([&] {{ {' '.join(steps)} return {call}; }})"

@@ -1,6 +1,6 @@
 """The cuda device's public functions for rows with the option `toolkit`."""
 
-from .backends import signature, source_file
+from .backends import checked, signature, source_file
 from .table import Row, Table
 
 
@@ -13,5 +13,5 @@ def generate(table: Table) -> dict[str, str]:
 
 def _call(table: Table, row: Row) -> str:
     arguments = ", ".join(parameter.name for parameter in row.parameters)
-    body = f"return hpcm::device::checked([&] {{ return ::{row.name}({arguments}); }});"
+    body = f"return {checked(row, f'::{row.name}({arguments})')};"
     return f"{signature(table, row, table.replacements[row.name])} {{ {body} }}"

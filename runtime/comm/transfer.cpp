@@ -1,6 +1,7 @@
 #include "comm/transfer.h"
 
 #include "comm/process.h"
+#include "profile/recorder.h"
 
 #include <algorithm>
 
@@ -40,6 +41,8 @@ bool sendAtOnce(const Buffer &data, const Envelope &envelope) {
     return false;
   self.flow.spend(peer, size);
   ++self.messagesSent[peer];
+  if (profile::isOn())
+    profile::recordSend(peer, size);
   // The header will arrive.
   ++self.ledger.caused;
   return true;
@@ -67,6 +70,8 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
   header.kind = Kind::Local;
   header.sequence = self.messagesSent[peer]++;
   receiver = peer;
+  if (profile::isOn())
+    profile::recordSend(peer, size);
   if (peer == self.rank()) {
     deliverToSelf(data, mode);
     return;
@@ -155,6 +160,8 @@ void Receive::accept(std::unique_ptr<Arrival> arrival) {
 
 void Receive::accept(const transport::Header &header, const transport::Payload &payload) {
   status = statusOf(*group, header, std::min(payload.size, buffer.size()));
+  if (profile::isOn())
+    profile::recordReceive(origin.function, origin.site, status.hpcm_bytes);
   if (payload.size > buffer.size())
     error = makeError(HPCM_ERR_TRUNCATE, "rank %d sent %zu bytes, and the buffer holds %zu",
                       status.HPCM_SOURCE, payload.size, buffer.size());
@@ -191,6 +198,8 @@ bool Receive::copy(const transport::Header &header, const Buffer &source) {
     return false;
   logPath(origin, "receives by", "copy", source.size());
   status = statusOf(*group, header, source.size());
+  if (profile::isOn())
+    profile::recordReceive(origin.function, origin.site, status.hpcm_bytes);
   buffer.copyFrom(source);
   finish();
   return true;

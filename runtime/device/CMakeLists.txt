@@ -1,14 +1,13 @@
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 hpcm_expand_api(backends "${generated}")
 hpcm_expand_api(toolkit "${generated}")
-find_package(Threads REQUIRED)
 
 # The library hpcm_NAME: the shared layer, compiled against one back end's types, and that back end.
 function(hpcm_add_device name)
   string(TOUPPER ${name} upper)
   add_library(hpcm_${name} SHARED
     "${generated}/entries.cpp" shared/allocations.cpp shared/devices.cpp shared/errors.cpp
-    shared/memory.cpp shared/nvml.cpp shared/resources.cpp shared/streams.cpp
+    shared/memory.cpp shared/nvml.cpp shared/nvtx.cpp shared/resources.cpp shared/streams.cpp
     shared/texture_references.cpp messages/memory.cpp messages/queue.cpp messages/sharing.cpp
     ${name}/messages.cpp ${ARGN})
   target_compile_definitions(hpcm_${name}

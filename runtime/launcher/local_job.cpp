@@ -7,6 +7,7 @@
 #include "launcher/process_group.h"
 #include "launcher/rendezvous.h"
 #include "launcher/signals.h"
+#include "profile/profiler.h"
 
 #include <array>
 #include <chrono>
@@ -301,13 +302,33 @@ void openStandardStreams() {
       open("/dev/null", O_RDWR);
 }
 
+int finishProfile(profile::Profiler &profiler, const Options &options, int status) {
+  std::string command;
+  for (const std::string &word : options.command)
+    command += (command.empty() ? "" : " ") + word;
+  try {
+    std::fputs(profiler.finish(command, status).c_str(), stderr);
+    return status;
+  } catch (const std::runtime_error &error) {
+    throw LaunchError(error.what(), status != 0 ? status : 1);
+  }
+}
+
 } // namespace
 
-int runLocally(const Options &options) {
+int runLocally(Options options) {
   openStandardStreams();
+  std::optional<profile::Profiler> profiler;
+  // A job that a profiled rank starts is not part of that profile.
+  unsetenv(profile::folderVariable);
+  if (!options.profile.empty()) {
+    profiler.emplace(options.profile, options.ranks);
+    options.environment.emplace_back(profile::folderVariable, profiler->recordFolder());
+  }
   if (!options.folder.empty() && chdir(options.folder.c_str()) != 0)
     throw LaunchError("cannot enter '" + options.folder + "': " + std::strerror(errno));
-  return LocalJob(options).run();
+  const int status = LocalJob(options).run();
+  return profiler ? finishProfile(*profiler, options, status) : status;
 }
 
 } // namespace hpcm::launcher

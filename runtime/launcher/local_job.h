@@ -6,7 +6,7 @@
 namespace hpcm::launcher {
 
 /// Runs the job on this host and returns its exit status. Throws LaunchError if it cannot start.
-int runLocally(const Options &options);
+int runLocally(Options options);
 
 } // namespace hpcm::launcher
 

@@ -19,6 +19,7 @@ Runs N ranks of a migrated program.
   --on local        where to run; only this host is available
   --bind-to none    let every rank use every core, in place of its own share
   --wdir FOLDER     start the ranks in FOLDER
+  --profile FOLDER  say where the time went, and write a page and a timeline there
   -h, --help        print this text
   -V, --version     print the version
 
@@ -132,6 +133,9 @@ private:
       options.bind = value() != "none";
     } else if (is({"wdir", "wd"})) {
       options.folder = value();
+    } else if (is({"profile"})) {
+      if ((options.profile = value()).empty())
+        throw LaunchError(option + " needs a folder");
     } else if (is({"H", "host", "hosts"})) {
       requireLocalHosts(value());
     } else if (is({"f", "hostfile", "machinefile"})) {

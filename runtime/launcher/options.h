@@ -14,6 +14,8 @@ struct Options {
   int ranks = 0;
   bool bind = true;
   std::string folder;
+  /// Where the profile goes; empty for none.
+  std::string profile;
   std::vector<std::pair<std::string, std::string>> environment;
   /// The program and its arguments.
   std::vector<std::string> command;

@@ -5,6 +5,7 @@
 #include "comm/communicator.h"
 #include "comm/process.h"
 #include "comm/progress.h"
+#include "profile/recorder.h"
 
 #include <span>
 #include <string_view>
@@ -14,6 +15,7 @@ namespace hpcm::comm {
 /// Runs `body`, and gives what it throws to the error handler of `comm`, which it may change.
 template <class Body>
 int callAtAnyStage(const char *function, const HPCM_Comm &comm, Body body) noexcept {
+  const profile::Span span(profile::Work::Messaging, function);
   const RuntimeLock lock;
   const CallScope scope(function);
   try {

@@ -2,6 +2,7 @@
 
 #include "comm/collective/collective.h"
 #include "comm/derivation.h"
+#include "profile/recorder.h"
 
 #include <bit>
 #include <cerrno>
@@ -208,6 +209,7 @@ std::size_t File::access(Flow flow, HPCM_Offset position, const Buffer &data) {
   std::optional<Error> failure;
   try {
     moved = move(flow, position, bytes, data.size());
+    profile::noteBytes(moved);
   } catch (const Error &error) {
     failure = error;
   }

@@ -363,6 +363,7 @@ hpcmError_t hpcmGraphUpload(hpcmGraphExec_t executable, hpcmStream_t stream) {
 }
 
 hpcmError_t hpcmGraphLaunch(hpcmGraphExec_t executable, hpcmStream_t stream) {
+  const hpcm::profile::Span span(hpcm::profile::Work::DeviceCall, __func__);
   return withExecutable(executable, [&](const auto &found) {
     // A launch that runs later keeps the graph as it is now.
     const auto launched = runsAtOnce(stream) ? found : instantiate(found->graph);

@@ -46,7 +46,8 @@ hpcmError_t launchKernel(const void *kernel, dim3 grid, dim3 block, void **argum
   if (!launcher)
     cpu::fail("the cpu device does not know the parameters of a kernel that was launched by its "
               "address; cast the kernel to void * in a CUDA source, with hpc-migrate installed");
-  return launcher({hpcm_call_site, grid, block, sharedBytes, stream}, kernel, arguments);
+  return launcher({hpcm_call_site, "hpcmLaunchKernel", grid, block, sharedBytes, stream}, kernel,
+                  arguments);
 }
 
 } // namespace hpcm::device::backend

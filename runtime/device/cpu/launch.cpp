@@ -83,6 +83,7 @@ void runRange(const Configuration &configuration, BoundKernel &kernel, std::uint
 void runGrid(const Configuration &configuration, BoundKernel &kernel) {
   if (device::stickyError() != hpcmSuccess)
     return;
+  const profile::Span span(profile::Work::Kernel, configuration.name, configuration.site);
   const strict::DeviceAccess access;
   const dim3 grid = configuration.grid;
   shareOut(std::uint64_t(grid.x) * grid.y * grid.z, [&](std::uint64_t first, std::uint64_t count) {
@@ -97,7 +98,7 @@ bool inKernel() { return thisWorker && thisWorker->launch; }
 
 hpcmError_t launch(const Configuration &configuration, BoundKernel *kernel) {
   std::unique_ptr<BoundKernel> owned(kernel);
-  return device::checked([&] {
+  auto issue = [&] {
     if (const hpcmError_t error = checkLimits(configuration))
       return error;
     if (!runsAtOnce(configuration.stream) && kernel->detach())
@@ -117,7 +118,9 @@ hpcmError_t launch(const Configuration &configuration, BoundKernel *kernel) {
     if (isStrict)
       finishWork(configuration.stream);
     return error;
-  });
+  };
+  // A profile has the kernel itself, whenever that runs.
+  return device::checked(issue, nullptr);
 }
 
 unsigned long long claimBlocks() { return runningBlock().claim(); }

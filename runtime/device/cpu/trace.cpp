@@ -1,4 +1,4 @@
-// Profiler controls and NVTX. No profiler listens on the cpu device, so only the results matter.
+// Profiler controls and NVTX. No vendor's profiler listens here, so only the results matter.
 #include "device/backend.h"
 
 #include <atomic>

@@ -54,6 +54,7 @@ hpcmError_t copy3D(const hpcmMemcpy3DParms *given, std::optional<hpcmStream_t> s
   if (!copy)
     return hpcmErrorInvalidValue;
   auto [width, rows, planes] = copy->extent;
+  profile::noteBytes(width * rows * planes);
   const hpcmPitchedPtr &to = copy->dstPtr, &from = copy->srcPtr;
   if (rows == to.ysize && rows == from.ysize)
     rows *= std::exchange(planes, 1);
@@ -75,6 +76,7 @@ hpcmError_t fill3D(hpcmPitchedPtr to, int value, hpcmExtent extent,
                    std::optional<hpcmStream_t> stream) {
   if (extent.depth > 1 && extent.height > to.ysize)
     return hpcmErrorInvalidValue;
+  profile::noteBytes(extent.width * extent.height * extent.depth);
   for (size_t plane = 0; plane < extent.depth; ++plane) {
     char *start = placeIn(to, {}, plane);
     if (const hpcmError_t error =

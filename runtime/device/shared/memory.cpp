@@ -11,25 +11,28 @@ namespace {
 hpcmError_t record(void *start, size_t bytes, Kind kind) {
   int device = 0;
   const hpcmError_t error = backend::getDevice(&device);
+  hpcm::profile::noteBytes(bytes);
   if (start)
     recordAllocation({start, bytes, kind, device, hpcm_call_site});
   return error;
 }
 
 template <class Allocate>
-hpcmError_t allocate(void **pointer, size_t bytes, Kind kind, Allocate fromBackend) {
-  return checked([&] {
+hpcmError_t allocate(void **pointer, size_t bytes, Kind kind, Allocate fromBackend,
+                     const char *function = __builtin_FUNCTION()) {
+  auto body = [&] {
     sweepShared();
     const hpcmError_t error = pointer ? fromBackend() : hpcmErrorInvalidValue;
     return error != hpcmSuccess ? error : record(*pointer, bytes, kind);
-  });
+  };
+  return checked(body, function);
 }
 
 // The record forgets the memory first, since another thread may be given it as soon as it is free.
 template <class Release>
 hpcmError_t release(void *pointer, std::initializer_list<Kind> kinds, hpcmError_t ifUnknown,
-                    Release toBackend) {
-  return checked([&] {
+                    Release toBackend, const char *function = __builtin_FUNCTION()) {
+  auto body = [&] {
     const std::optional<Allocation> known = takeAllocation(pointer, kinds);
     if (pointer && !known && !backend::hasOtherAllocators)
       return ifUnknown;
@@ -39,7 +42,8 @@ hpcmError_t release(void *pointer, std::initializer_list<Kind> kinds, hpcmError_
     if (error != hpcmSuccess && known)
       recordAllocation(*known);
     return error;
-  });
+  };
+  return checked(body, function);
 }
 
 } // namespace

@@ -13,7 +13,9 @@ namespace {
 // The calls of one dimension treat an array as its rows, one after another. This covers such a
 // stretch with rectangles: copy(x, y, bytesDone, width, rows).
 template <class Copy>
-hpcmError_t forEachRectangle(hpcmArray_const_t array, size_t x, size_t y, size_t bytes, Copy copy) {
+hpcmError_t forEachRectangle(hpcmArray_const_t array, size_t x, size_t y, size_t bytes, Copy copy,
+                             const char *function = __builtin_FUNCTION()) {
+  const hpcm::profile::Span span(hpcm::profile::Work::DeviceCall, function);
   return checked([&] {
     hpcmChannelFormatDesc format = {};
     hpcmExtent extent = {};

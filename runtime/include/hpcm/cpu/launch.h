@@ -9,9 +9,9 @@
 namespace hpcm {
 namespace cpu {
 
-inline Configuration configure(const char *site, dim3 grid, dim3 block, size_t sharedBytes = 0,
-                               hpcmStream_t stream = nullptr) {
-  return Configuration{site, grid, block, sharedBytes, stream};
+inline Configuration configure(const char *site, const char *name, dim3 grid, dim3 block,
+                               size_t sharedBytes = 0, hpcmStream_t stream = nullptr) {
+  return Configuration{site, name, grid, block, sharedBytes, stream};
 }
 
 // For a kernel that only its arguments can select: it is overloaded, or a template to deduce.
@@ -87,7 +87,8 @@ template <class... Parameters>
 hpcmError_t hpcmLaunchKernel_at(const char *site, void (*kernel)(Parameters...), dim3 grid,
                                 dim3 block, void **arguments, size_t sharedBytes = 0,
                                 hpcmStream_t stream = nullptr) {
-  return hpcm::cpu::launchUnpacked({site, grid, block, sharedBytes, stream}, kernel, arguments,
+  return hpcm::cpu::launchUnpacked({site, "hpcmLaunchKernel", grid, block, sharedBytes, stream},
+                                   kernel, arguments,
                                    typename hpcm::cpu::IndicesBelow<sizeof...(Parameters)>::Type());
 }
 
@@ -103,7 +104,7 @@ hpcmError_t(hpcmLaunchKernel)(void (*kernel)(Parameters...), dim3 grid, dim3 blo
 #if __cplusplus >= 201402L
 #define HPCM_LAUNCH(kernel, ...)                                                                   \
   ::hpcm::cpu::launcher(                                                                           \
-      ::hpcm::cpu::configure(HPCM_SITE, __VA_ARGS__),                                              \
+      ::hpcm::cpu::configure(HPCM_SITE, #kernel, __VA_ARGS__),                                     \
       [&](auto &...hpcm_arguments) -> decltype(kernel(hpcm_arguments...)) {                        \
         kernel(hpcm_arguments...);                                                                 \
       },                                                                                           \
@@ -113,7 +114,8 @@ hpcmError_t(hpcmLaunchKernel)(void (*kernel)(Parameters...), dim3 grid, dim3 blo
       0)
 #else
 #define HPCM_LAUNCH(kernel, ...)                                                                   \
-  ::hpcm::cpu::typedLauncher(::hpcm::cpu::configure(HPCM_SITE, __VA_ARGS__), nullptr, kernel)
+  ::hpcm::cpu::typedLauncher(::hpcm::cpu::configure(HPCM_SITE, #kernel, __VA_ARGS__), nullptr,     \
+                             kernel)
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -16,6 +16,8 @@ namespace cpu {
 
 struct Configuration {
   const char *site;
+  // The kernel as the launch spells it, for a profile.
+  const char *name;
   dim3 grid, block;
   size_t sharedBytes;
   hpcmStream_t stream;

@@ -37,8 +37,9 @@ hpcmError_t forEachIndex(hpcmStream_t stream, size_t count, Work work) {
   if (count == 0)
     return hpcmSuccess;
   const auto kernel = [](Work own) { own(size_t(::blockIdx.x)); };
-  return cpu::launchBound<Work>({nullptr, dim3(unsigned(count)), dim3(1), 0, stream},
-                                static_cast<void (*)(Work)>(kernel), work);
+  return cpu::launchBound<Work>(
+      {nullptr, "Thrust or CUB", dim3(unsigned(count)), dim3(1), 0, stream},
+      static_cast<void (*)(Work)>(kernel), work);
 }
 
 #elif defined(__HPCMCC__)
