@@ -1,6 +1,7 @@
 # Trees and reports
 add_subdirectory(Report)
 add_subdirectory(Project)
+add_subdirectory(Verify)
 
 # The migration itself
 add_subdirectory(Api)

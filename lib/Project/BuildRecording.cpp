@@ -1,6 +1,4 @@
 #include "BuildTools.h"
-#include "CMakeFile.h"
-#include "Makefile.h"
 #include "SourceText.h"
 
 #include "command_line/command_line.h"
@@ -46,65 +44,18 @@ CompileCommands commandsOf(const ScratchCopy::Run &run, const ScratchCopy &scrat
   return commands;
 }
 
-/// A build file to start from, and the tool that reads it.
-struct Entry {
-  fs::path file;
-  llvm::StringRef tool;
-  decltype(&runMake) run;
-};
-
-bool isProjectList(const SourceTree &tree, const TreeFile &file) {
-  if (file.kind != FileKind::CMake || fs::path(file.path).filename() != "CMakeLists.txt")
-    return false;
-  std::string text = readFile(fs::path(tree.root) / file.path);
-  return file.path == "CMakeLists.txt" ||
-         llvm::any_of(parseCMake(text), [](auto &command) { return command.is("project"); });
-}
-
-bool isAutoconfScript(const SourceTree &tree, const TreeFile &file) {
-  fs::path path = fs::path(tree.root) / file.path;
-  return path.filename() == "configure" && fs::is_regular_file(fs::symlink_status(path)) &&
-         llvm::StringRef(readFile(path, 4096)).contains("Autoconf");
-}
-
-/// Outer folders first. In one folder a Makefile is the quickest, unless the options are CMake's.
-/// Variants such as Makefile.gnu count only where there is nothing else.
-std::vector<Entry> findEntries(const SourceTree &tree, bool prefersCMake) {
-  std::vector<Entry> usual, variants;
-  for (const TreeFile &file : tree.files) {
-    std::error_code ignored;
-    if (isDefaultMakefile(file.path) &&
-        fs::is_regular_file(fs::path(tree.root) / file.path, ignored))
-      usual.push_back({file.path, "make", runMake});
-    else if (isProjectList(tree, file))
-      usual.push_back({file.path, "cmake", runCMake});
-    else if (isAutoconfScript(tree, file))
-      usual.push_back({file.path, "configure", runConfigure});
-    else if (file.kind == FileKind::Makefile &&
-             isDefaultMakefile(fs::path(file.path).stem().native()) &&
-             !file.path.ends_with(".in") && !file.path.ends_with(".am"))
-      variants.push_back({file.path, "make", runMake});
-  }
-  std::vector<Entry> &entries = usual.empty() ? variants : usual;
-  std::ranges::sort(entries, {}, [&](const Entry &entry) {
-    return std::tuple(std::ranges::distance(entry.file), entry.file.parent_path(),
-                      entry.tool != (prefersCMake ? "cmake" : "make"), entry.file);
-  });
-  return entries;
-}
-
 } // namespace
 
 CompileCommands recordBuild(const SourceTree &tree, const BuildSearch &search,
                             Diagnostics &diagnostics) {
-  std::vector<Entry> entries = findEntries(tree, llvm::any_of(search.buildOptions, isCMakeOption));
+  std::vector<BuildEntry> entries = findBuildEntries(tree, search.buildOptions);
   if (entries.empty())
     return {};
   ScratchCopy scratch(tree, search.prefix);
   CompileCommands commands;
   std::vector<fs::path> built;
-  std::map<fs::path, std::pair<Entry, std::string>> failures;
-  for (const Entry &entry : entries) {
+  std::map<fs::path, std::pair<BuildEntry, std::string>> failures;
+  for (const BuildEntry &entry : entries) {
     fs::path folder = entry.file.parent_path();
     if (llvm::any_of(built, [&](const fs::path &outer) { return pathWithin(outer, folder); }))
       continue;

@@ -1,7 +1,7 @@
 #ifndef HPCM_LIB_PROJECT_BUILDSEARCH_H
 #define HPCM_LIB_PROJECT_BUILDSEARCH_H
 
-#include "Files.h"
+#include "hpcm/Project/Files.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

@@ -108,8 +108,7 @@ Run runConfigure(const fs::path &entry, ScratchCopy &scratch, const SourceTree &
   for (StringRef option : options)
     if (option.starts_with("--") || (isMakeOption(option) && option.contains('=')))
       arguments.push_back(option.str());
-  llvm::append_values(arguments, "CC=hpcm-cc", "CXX=hpcm-c++", "MPICC=hpcm-cc", "MPICXX=hpcm-c++",
-                      "NVCC=hpcm-c++");
+  llvm::append_range(arguments, wrapperSettings);
   Run run = runProgram(scratch, std::move(arguments), folder, Compilers::Wrappers);
   return run.succeeded ? recordMake(scratch, folder, {}) : run;
 }

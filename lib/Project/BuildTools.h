@@ -16,6 +16,22 @@ ScratchCopy::Run runConfigure(const fs::path &entry, ScratchCopy &scratch, const
 
 bool isCMakeOption(llvm::StringRef option);
 
+/// What `configure` is told, so that it builds with our wrappers.
+inline constexpr std::array wrapperSettings = {"CC=hpcm-cc", "CXX=hpcm-c++", "MPICC=hpcm-cc",
+                                               "MPICXX=hpcm-c++", "NVCC=hpcm-c++"};
+
+/// A build file to start from, and the tool that reads it.
+struct BuildEntry {
+  fs::path file;
+  llvm::StringRef tool;
+  decltype(&runMake) run;
+};
+
+/// Outer folders first. In one folder a Makefile is the quickest, unless the options are CMake's.
+/// Variants such as Makefile.gnu count only where there is nothing else.
+std::vector<BuildEntry> findBuildEntries(const SourceTree &tree,
+                                         llvm::ArrayRef<std::string> options);
+
 } // namespace hpcm
 
 #endif

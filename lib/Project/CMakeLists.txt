@@ -1,7 +1,7 @@
 hpcm_add_library(hpcmProject
   Files.cpp FolderFacts.cpp ScanTree.cpp SourceText.cpp Templates.cpp ToolNames.cpp
-  BuildRecording.cpp BuildTools.cpp CompilationDatabase.cpp CompileCommands.cpp GuessedCommands.cpp
-  ParseFlags.cpp ScratchCopy.cpp Subprocess.cpp
+  BuildEntries.cpp BuildRecording.cpp BuildTools.cpp CompilationDatabase.cpp CompileCommands.cpp
+  GuessedCommands.cpp ParseFlags.cpp RealBuild.cpp ScratchCopy.cpp Subprocess.cpp
   BuildFiles.cpp CMakeFile.cpp ConvertCMake.cpp ConvertMakefile.cpp Makefile.cpp MakefileFamily.cpp
   VendorFlags.cpp
   Manifest.cpp Patch.cpp WriteTree.cpp

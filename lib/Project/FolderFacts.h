@@ -1,7 +1,7 @@
 #ifndef HPCM_LIB_PROJECT_FOLDERFACTS_H
 #define HPCM_LIB_PROJECT_FOLDERFACTS_H
 
-#include "Files.h"
+#include "hpcm/Project/Files.h"
 
 namespace hpcm {
 

@@ -1,8 +1,8 @@
 #ifndef HPCM_LIB_PROJECT_MAKEFILEFAMILY_H
 #define HPCM_LIB_PROJECT_MAKEFILEFAMILY_H
 
-#include "Files.h"
 #include "Makefile.h"
+#include "hpcm/Project/Files.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 

@@ -1,7 +1,7 @@
 #ifndef HPCM_LIB_PROJECT_MANIFEST_H
 #define HPCM_LIB_PROJECT_MANIFEST_H
 
-#include "Files.h"
+#include "hpcm/Project/Files.h"
 
 namespace hpcm {
 

@@ -1,4 +1,4 @@
-#include "Files.h"
+#include "hpcm/Project/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 

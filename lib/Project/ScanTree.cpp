@@ -1,8 +1,8 @@
-#include "Files.h"
 #include "Makefile.h"
 #include "Manifest.h"
 #include "SourceText.h"
 #include "Templates.h"
+#include "hpcm/Project/Files.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Regex.h"

@@ -3,7 +3,7 @@
 #include "ConvertCMake.h"
 #include "ConvertMakefile.h"
 #include "SourceText.h"
-#include "Subprocess.h"
+#include "hpcm/Project/Subprocess.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -165,7 +165,7 @@ ScratchCopy::Run ScratchCopy::run(std::vector<std::string> arguments, const fs::
   fs::path errors = scratch->path() / "errors";
   Ending ending = runToEnd({std::move(arguments), environmentIn(folder, compilers), folder, errors,
                             scratch->path(), timeLimit});
-  return {takeInvocations(), ending == Ending::Succeeded, ending == Ending::RanOutOfTime,
+  return {takeInvocations(), ending.succeeded(), ending.ranOutOfTime,
           firstErrorIn(readFile(errors, 1 << 20))};
 }
 

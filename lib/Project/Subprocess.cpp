@@ -1,4 +1,4 @@
-#include "Subprocess.h"
+#include "hpcm/Project/Subprocess.h"
 
 #include <csignal>
 #include <cstring>
@@ -55,8 +55,8 @@ Ending runToEnd(const Subprocess &subprocess) {
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     int errors = open(subprocess.errorFile.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (nothing >= 0 && errors >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
-        dup2(nothing, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0 &&
-        chdir(subprocess.folder.c_str()) == 0) {
+        dup2(subprocess.keepsOutput ? errors : nothing, STDOUT_FILENO) >= 0 &&
+        dup2(errors, STDERR_FILENO) >= 0 && chdir(subprocess.folder.c_str()) == 0) {
       confineWrites(subprocess.writableFolder.c_str());
       execve(arguments[0], arguments.data(), environment.data());
     }
@@ -64,17 +64,24 @@ Ending runToEnd(const Subprocess &subprocess) {
   }
 
   // The child is reaped only after the kill, so that its id still names its own group.
-  auto deadline = std::chrono::steady_clock::now() + subprocess.timeLimit;
   siginfo_t ended = {};
-  while (waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0 &&
-         std::chrono::steady_clock::now() < deadline)
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  auto endsWithin = [&](std::chrono::seconds limit, const std::function<bool(int)> &goesOn) {
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    while (waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0 &&
+           std::chrono::steady_clock::now() < deadline && goesOn(child))
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    return ended.si_pid != 0;
+  };
+  const bool isInTime = endsWithin(subprocess.timeLimit, subprocess.whileWaiting);
+  // A launcher's ranks are in other groups, and only it can end them.
+  if (!isInTime && kill(-child, SIGTERM) == 0)
+    endsWithin(std::chrono::seconds(5), [](int) { return true; });
   kill(-child, SIGKILL);
   kill(child, SIGKILL);
   waitpid(child, nullptr, 0);
-  if (ended.si_pid == 0)
-    return Ending::RanOutOfTime;
-  return ended.si_code == CLD_EXITED && ended.si_status == 0 ? Ending::Succeeded : Ending::Failed;
+  if (!isInTime)
+    return {128 + SIGTERM, true};
+  return {(ended.si_code == CLD_EXITED ? 0 : 128) + ended.si_status};
 }
 
 } // namespace hpcm

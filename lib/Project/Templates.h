@@ -1,7 +1,7 @@
 #ifndef HPCM_LIB_PROJECT_TEMPLATES_H
 #define HPCM_LIB_PROJECT_TEMPLATES_H
 
-#include "Files.h"
+#include "hpcm/Project/Files.h"
 
 namespace hpcm {
 

@@ -1,3 +1,5 @@
+#include "VerifyCommand.h"
+
 #include "hpcm/Driver/Driver.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -57,11 +59,11 @@ cl::opt<std::string> forms("forms", cl::desc("The best form to give a kernel"), 
 cl::opt<bool> explain("explain", cl::desc("Say how each kernel runs"), cl::cat(category),
                       cl::sub(lower));
 
-/// These names are reserved, so that no folder or option comes to mean something else later.
+/// These names are reserved, so that no option comes to mean something else later.
 StringRef findPlannedFeature(ArrayRef<char *> arguments) {
-  for (auto [index, argument] : enumerate(arguments)) {
+  for (const char *argument : arguments) {
     StringRef name = StringRef(argument).split('=').first;
-    if (is_contained({"--optimize", "--checkpoint"}, name) || (index == 0 && name == "verify"))
+    if (is_contained({"--optimize", "--checkpoint"}, name))
       return name;
   }
   return "";
@@ -113,6 +115,14 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
   return hpcm::migrate(options);
 }
 
+template <class Result>
+int exitStatusOf(Expected<Result> result) {
+  if (result)
+    return static_cast<int>(*result);
+  errs() << "hpc-migrate: error: " << toString(result.takeError()) << '\n';
+  return nothingWritten;
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
@@ -129,6 +139,7 @@ int main(int argc, char **argv) {
   cl::HideUnrelatedOptions(category);
   cl::HideUnrelatedOptions(category, lower);
   cl::HideUnrelatedOptions(category, check);
+  cl::HideUnrelatedOptions(hpcm::verifyCategory, hpcm::verifyCommand);
   cl::SetVersionPrinter([](raw_ostream &stream) { stream << "hpc-migrate " HPCM_VERSION "\n"; });
   if (!cl::ParseCommandLineOptions(
           separator - argv, argv, "migrates an MPI and CUDA tree to a portable runtime\n", &errs()))
@@ -138,11 +149,10 @@ int main(int argc, char **argv) {
   // The stages recurse over expressions, and generated code has some with thousands of terms.
   constexpr std::optional<unsigned> stackBytes = 1U << 30;
   llvm::thread(stackBytes, [&] {
-    Expected<hpcm::Outcome> outcome = run(installationPrefix(argv[0]), flags);
-    if (outcome)
-      status = static_cast<int>(*outcome);
-    else
-      errs() << "hpc-migrate: error: " << toString(outcome.takeError()) << '\n';
+    const std::string prefix = installationPrefix(argv[0]);
+    status = hpcm::verifyCommand
+                 ? exitStatusOf(hpcm::verify::verify(hpcm::verifyOptions(prefix, flags)))
+                 : exitStatusOf(run(prefix, flags));
   }).join();
   return status;
 }

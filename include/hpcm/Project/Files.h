@@ -1,5 +1,5 @@
-#ifndef HPCM_LIB_PROJECT_FILES_H
-#define HPCM_LIB_PROJECT_FILES_H
+#ifndef HPCM_PROJECT_FILES_H
+#define HPCM_PROJECT_FILES_H
 
 #include "hpcm/Project/Project.h"
 
@@ -9,8 +9,8 @@ namespace hpcm {
 
 namespace fs = std::filesystem;
 
-/// Inside this library, failures travel as exceptions, as those of std::filesystem do. The public
-/// functions turn both into an `llvm::Error`.
+/// Inside the libraries that work on files, failures travel as exceptions, as those of
+/// std::filesystem do. The public functions turn both into an `llvm::Error`.
 [[noreturn]] void fail(const fs::path &path, const llvm::Twine &cause);
 
 template <typename Result, typename Action>
