@@ -30,10 +30,10 @@ public:
   void onCall(const Call &call) override {
     if (!call.function->isMessaging)
       return;
-    handlesErrors |=
-        call.function->op.contains("set_errhandler") || call.function->op == "errhandler_set";
+    if (call.function->op.contains("set_errhandler") || call.function->op == "errhandler_set")
+      handlesErrors |= !call.arguments[1].isNamed("MPI_ERRORS_ARE_FATAL");
     // Such a program may be trying what it knows to be wrong.
-    if (handlesErrors && !call.site.op->use_empty())
+    if (handlesErrors)
       return;
     for (auto [role, argument] : llvm::zip(call.function->roles, call.arguments))
       if (argument.isInteger())
@@ -60,10 +60,13 @@ private:
     const llvm::StringRef what = role == Role::Source ? "source"
                                  : role == Role::Root ? "root"
                                                       : "destination";
-    const bool isAllowed =
-        peer.isNamed("MPI_PROC_NULL") || peer.isNamed(role == Role::Root     ? "MPI_ROOT"
-                                                      : role == Role::Source ? "MPI_ANY_SOURCE"
-                                                                             : "");
+    // Only our own values are compared, which no program writes out. A template's argument has lost
+    // its name.
+    auto is = [&](llvm::StringRef name) {
+      return peer.name ? peer.isNamed(name) : peer.number == constant(name, 0).number;
+    };
+    const bool isAllowed = is("MPI_PROC_NULL") || (role == Role::Root && is("MPI_ROOT")) ||
+                           (role == Role::Source && is("MPI_ANY_SOURCE"));
     if (peer.number < 0 && !isAllowed && peer.name)
       report(call, "invalid-rank", {peer}, "is given " + peer.name->legacy + " as its " + what);
     else if (peer.number < 0 && !isAllowed)

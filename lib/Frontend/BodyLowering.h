@@ -46,6 +46,8 @@ private:
   mlir::Value lowerValue(const clang::Expr *expression);
   /// As `lower`, but always an `!hpc.ref`.
   mlir::Value lowerObject(const clang::Expr *expression);
+  const api::Name *apiConstantOf(const clang::ParenExpr *expression);
+  const api::Name *apiConstantBehind(const clang::Expr *expression);
   mlir::Value lowerParentheses(const clang::ParenExpr *expression);
   mlir::Value lowerConstant(const clang::Expr *expression);
   mlir::Value lowerName(const clang::Expr *use, const clang::ValueDecl *declaration);

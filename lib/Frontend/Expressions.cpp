@@ -145,17 +145,41 @@ mlir::Value BodyLowering::lower(const Expr *expression) {
   return lowerOpaque(expression);
 }
 
-mlir::Value BodyLowering::lowerParentheses(const ParenExpr *expression) {
-  // Each constant of the API table is a macro whose whole body is in parentheses.
+/// Each constant of the API table is a macro whose whole body is in parentheses.
+const api::Name *BodyLowering::apiConstantOf(const ParenExpr *expression) {
   SourceLocation open = map.writtenAt(expression->getLParen());
-  if (open.isMacroID() && map.spellingOrigin(open) == SourceMap::Origin::Runtime &&
-      map.sources.isAtStartOfImmediateMacroExpansion(open)) {
-    const api::Name *name = api::findReplacement(
-        Lexer::getImmediateMacroName(open, map.sources, unit.ast.getLangOpts()));
-    if (name && name->kind == api::Kind::Constant)
-      return hpc::ApiConstantOp::create(builder, locate(expression), typeOf(expression),
-                                        name->legacy);
+  if (!open.isMacroID() || map.spellingOrigin(open) != SourceMap::Origin::Runtime ||
+      !map.sources.isAtStartOfImmediateMacroExpansion(open))
+    return nullptr;
+  const api::Name *name =
+      api::findReplacement(Lexer::getImmediateMacroName(open, map.sources, unit.ast.getLangOpts()));
+  return name && name->kind == api::Kind::Constant ? name : nullptr;
+}
+
+/// The constant that the program's own constants and enumerators lead to, if any.
+const api::Name *BodyLowering::apiConstantBehind(const Expr *expression) {
+  constexpr int longestChain = 16;
+  for (int step = 0; expression && step < longestChain; ++step) {
+    expression = expression->IgnoreCasts();
+    const auto *use = dyn_cast<DeclRefExpr>(expression);
+    if (const auto *parentheses = dyn_cast<ParenExpr>(expression)) {
+      if (const api::Name *name = apiConstantOf(parentheses))
+        return name;
+      expression = parentheses->getSubExpr();
+    } else if (const auto *variable = use ? dyn_cast<VarDecl>(use->getDecl()) : nullptr) {
+      expression = variable->getAnyInitializer();
+    } else {
+      const auto *enumerator = use ? dyn_cast<EnumConstantDecl>(use->getDecl()) : nullptr;
+      expression = enumerator ? enumerator->getInitExpr() : nullptr;
+    }
   }
+  return nullptr;
+}
+
+mlir::Value BodyLowering::lowerParentheses(const ParenExpr *expression) {
+  if (const api::Name *name = apiConstantOf(expression))
+    return hpc::ApiConstantOp::create(builder, locate(expression), typeOf(expression),
+                                      name->legacy);
 
   mlir::Value value = lower(expression->getSubExpr());
   // With `#define N (64)`, the operand is written as `N`: take the parentheses into its span. Those
@@ -186,7 +210,10 @@ mlir::Value BodyLowering::lowerConstant(const Expr *expression) {
     value = builder.getFloatAttr(type, result.Val.getFloat());
   else
     return {};
-  return hpc::ConstantOp::create(builder, locate(expression), type, value);
+  auto constant = hpc::ConstantOp::create(builder, locate(expression), type, value);
+  if (const api::Name *name = apiConstantBehind(expression))
+    constant->setAttr(hpc::standsForAttribute, builder.getStringAttr(name->legacy));
+  return constant;
 }
 
 /// The object that a reference member or global stands for.

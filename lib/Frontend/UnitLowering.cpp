@@ -82,9 +82,13 @@ private:
 };
 
 /// The bindings are thin wrappers, whose bodies hold the ops that their calls stand for.
-bool isCxxBinding(const FunctionDecl *function) {
-  const auto *space = dyn_cast<NamespaceDecl>(function->getEnclosingNamespaceContext());
-  return space && space->getName() == "HPCM";
+bool isCxxBinding(const Decl *declaration) {
+  const auto *space =
+      dyn_cast<NamespaceDecl>(declaration->getDeclContext()->getEnclosingNamespaceContext());
+  return (space && space->getName() == "HPCM") ||
+         (space && space->getName() == "detail" && isCxxBinding(space) &&
+          isa<CXXMethodDecl>(declaration) &&
+          cast<CXXMethodDecl>(declaration)->getParent()->getName() == "Handle");
 }
 
 /// The marks of a function that can be given a twin beside it, which are none for any other.
@@ -286,7 +290,10 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const VarDecl *global) {
     op->setAttr(hpc::internalAttribute, builder.getUnitAttr());
   if (global->hasDefinition() != VarDecl::DeclarationOnly)
     op->setAttr(hpc::definedAttribute, builder.getUnitAttr());
-  if (initialized && map.isInTree(initialized->getLocation()))
+  const bool isInTree = map.isInTree((initialized ? initialized : global)->getLocation());
+  if (!isInTree && initialized)
+    op->setAttr(hpc::systemAttribute, builder.getUnitAttr());
+  if (initialized && (isInTree || (isCxxBinding(initialized) && !reachedFromKernel)))
     pending.emplace_back(initialized, &op.getInitializer());
   return symbols[global->getCanonicalDecl()] = mlir::FlatSymbolRefAttr::get(context, symbol);
 }

@@ -5,6 +5,7 @@
 #include "llvm/Support/Path.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 namespace hpcm {
 namespace {
@@ -40,6 +41,7 @@ Json locationOf(const Place &place, llvm::StringRef root, llvm::StringRef line =
 std::string renderSarif(const Diagnostics &diagnostics, llvm::StringRef root,
                         llvm::StringRef version, bool isComplete) {
   Json rules = Json::array(), results = Json::array(), notifications = Json::array();
+  std::set<std::string> ids;
   for (const Diagnostic &diagnostic : diagnostics.all()) {
     Json result = {{"level", diagnostic.severity == Severity::Remark ? "note" : "warning"},
                    {"message", {{"text", diagnostic.message}}},
@@ -49,8 +51,8 @@ std::string renderSarif(const Diagnostics &diagnostics, llvm::StringRef root,
       notifications.push_back(result);
       continue;
     }
-    if (const Json rule = {{"id", diagnostic.id}}; !llvm::is_contained(rules, rule))
-      rules.push_back(rule);
+    if (ids.insert(diagnostic.id).second)
+      rules.push_back({{"id", diagnostic.id}});
     result["ruleId"] = diagnostic.id;
     for (auto [index, note] : llvm::enumerate(diagnostic.notes)) {
       Json related = locationOf(note.place, root);

@@ -33,6 +33,15 @@ bool isNewObject(mlir::Value value) {
   return (call && call.getImplicit()) || (opaque && opaque.getConstruct() == "InitListExpr");
 }
 
+bool isConstant(mlir::Region &initializer) {
+  auto look = [](Operation *each) {
+    return mlir::isa<hpc::CallOp, hpc::LoadOp>(each) || hpc::apiFunctionOf(each)
+               ? mlir::WalkResult::interrupt()
+               : mlir::WalkResult::advance();
+  };
+  return !initializer.walk(look).wasInterrupted();
+}
+
 } // namespace
 
 bool isRecord(mlir::Type type) { return mlir::isa<hpc::NamedType>(type) && !bytesOf(type); }
@@ -133,11 +142,14 @@ Object &Interpreter::globalObject(Definition &global) {
   if (Object *known = statics.lookup(key))
     return *known;
   mlir::Region &initializer = program.bodyOf(global);
+  // The only initializers from outside the tree are those of the C++ bindings' constants.
+  const bool isForeign = op->hasAttr(hpc::systemAttribute);
   // Without its `main`, only a number that no code names as a target keeps its first value.
   const bool isKnown =
-      global.isDefined &&
-      (rank.isWholeProgram() ||
-       (op.getType().isInteger() && !initializer.empty() && !program.isEverWritten(symbol)));
+      isForeign ? !initializer.empty()
+                : global.isDefined &&
+                      (rank.isWholeProgram() || (op.getType().isInteger() && !initializer.empty() &&
+                                                 !program.isEverWritten(symbol)));
   Object &object = memory.create(op, Space::Static, op.getType(),
                                  isKnown && initializer.empty() ? With::Zero : With::Unknown,
                                  classOfGlobal(symbol));
@@ -151,14 +163,7 @@ Object &Interpreter::globalObject(Definition &global) {
                             ? Value::integer(rank.number, 0, Value::Meaning::Rank)
                             : Value::integer(*rank.job.size, 0, Value::Meaning::Size);
     memory.atStart([&] { memory.store(address, op.getType(), value); });
-  } else if (isKnown && !initializer.empty() &&
-             !initializer
-                  .walk([](Operation *each) {
-                    return mlir::isa<hpc::CallOp, hpc::LoadOp>(each) || hpc::apiFunctionOf(each)
-                               ? mlir::WalkResult::interrupt()
-                               : mlir::WalkResult::advance();
-                  })
-                  .wasInterrupted()) {
+  } else if (isKnown && !initializer.empty() && (isForeign || isConstant(initializer))) {
     Frame own{&global, frame, frame->site, frame->depth + 1, fresh()};
     const llvm::SaveAndRestore entered(frame, &own);
     memory.atStart([&] {
@@ -262,6 +267,8 @@ void Interpreter::evaluate(Operation *op) {
           })
           .Case([&](hpc::CastOp conversion) { return convert(conversion); })
           .Case([&](hpc::ConstantOp constant) {
+            if (auto name = op->getAttrOfType<mlir::StringAttr>(hpc::standsForAttribute))
+              return simulation::constant(name, guards.now());
             auto number = mlir::dyn_cast<mlir::IntegerAttr>(constant.getValue());
             return number ? integer(wrap(number.getValue().sextOrTrunc(64).getSExtValue(), type))
                           : Value::unknown(mix(constant.getValue()));

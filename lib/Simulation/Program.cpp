@@ -186,7 +186,8 @@ void Program::link() {
       indirect.callees.push_back(&resolve(*definition.unit, symbol));
     if (hpc::sourceNameOf(definition.op).contains("operator()"))
       indirect.callees.push_back(&definition);
-    if (isa<hpc::GlobalOp>(definition.op) && !definition.callees.empty())
+    if (isa<hpc::GlobalOp>(definition.op) && !definition.callees.empty() &&
+        !definition.op->hasAttr(hpc::systemAttribute))
       start.callees.push_back(&definition);
   }
   spreadActivities();

@@ -235,9 +235,10 @@ Workplace::Run Workplace::run(Side side, const std::string &name, Pace pace) {
     fail(options.workingFolder, "the tree has no such folder");
 
   std::vector<std::string> arguments = launcherFor(side);
-  append_values(arguments, "/bin/sh", "-c", rankScript.str(), folder.string(),
-                options.inputFile.empty() ? "/dev/null" : resolve(options.inputFile).string(),
-                programs[static_cast<size_t>(side)].string());
+  append_values(
+      arguments, "/bin/sh", "-c", rankScript.str(), folder.string(),
+      options.inputFile.empty() ? "/dev/null" : resolve(options.inputFile).string(),
+      "./" + programs[static_cast<size_t>(side)].lexically_relative(resolve(start)).string());
   append_range(arguments, drop_begin(options.command));
   Subprocess job = prepare(side, std::move(arguments), start, log);
   if (pace == Pace::Slowed)

@@ -128,7 +128,8 @@ void printTraffic(const Profile &profile, std::ostream &out) {
         << " width=" << width << " height=" << width << " opacity="
         << 0.08 + 0.92 * std::sqrt(static_cast<double>(sum.bytes) / static_cast<double>(most))
         << "><title>" << name(cell.first) << " &#8594; " << name(cell.second) << ": "
-        << bytesText(sum.bytes) << " in " << sum.messages << " messages</title></rect>\n";
+        << bytesText(sum.bytes) << " in " << sum.messages
+        << (sum.messages == 1 ? " message" : " messages") << "</title></rect>\n";
   out << "</svg>\n<p class=faint>The strongest cell is " << bytesText(most)
       << "; colour follows the square root. Point at a cell for its figures. The messages inside "
          "collectives count too.</p>\n";

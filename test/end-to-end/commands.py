@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-OUR_FILES = ("hpcm-report.json", ".hpcm-manifest")
+OUR_FILES = ("hpcm-report.json", "hpcm-report.html", ".hpcm-manifest")
 PROGRAM = """#include <mpi.h>
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);

@@ -25,4 +25,5 @@ config.substitutions += [
     # Unpacks the test's files into a fresh folder, and goes there.
     ("%unpack", "rm -rf %t && split-file %s %t && cd %t"),
     ("%status", f"bash {config.test_source_root}/expect-status"),
+    ("%finds", f"python3 {config.test_source_root}/expect_findings.py"),
 ]

@@ -10,7 +10,8 @@ namespace hpcm::hpc {
 inline constexpr llvm::StringLiteral internalAttribute = "hpc.internal";
 /// On a global: this unit defines it.
 inline constexpr llvm::StringLiteral definedAttribute = "hpc.defined";
-/// On a function: a system header or the compiler declares it.
+/// On a function: a system header or the compiler declares it. On a global: its initializer lies
+/// outside the tree.
 inline constexpr llvm::StringLiteral systemAttribute = "hpc.system";
 /// On a function: it never returns.
 inline constexpr llvm::StringLiteral noReturnAttribute = "hpc.no_return";
@@ -18,6 +19,8 @@ inline constexpr llvm::StringLiteral noReturnAttribute = "hpc.no_return";
 inline constexpr llvm::StringLiteral methodAttribute = "hpc.method";
 /// On a function: a bit for each argument of a call, the object first, that refers to `const`.
 inline constexpr llvm::StringLiteral constantArgumentsAttribute = "hpc.constant_arguments";
+/// On a constant: the API's constant that it was defined as.
+inline constexpr llvm::StringLiteral standsForAttribute = "hpc.stands_for";
 /// On an opaque member initializer or initializer list: the names of the fields that it sets.
 inline constexpr llvm::StringLiteral fieldsAttribute = "hpc.fields";
 /// On an opaque OpenMP directive: its clauses may leave it with one thread.
