@@ -12,6 +12,7 @@ import device_measures
 import kernel_measures
 import messaging_measures
 import migration_measures
+import profile_measures
 from harness import SOURCES, BenchmarkError, Workshop
 
 GROUPS = {
@@ -19,6 +20,7 @@ GROUPS = {
     "kernels": kernel_measures.MEASURES,
     "device-buffers": device_measures.MEASURES,
     "migration": migration_measures.MEASURES,
+    "profile": profile_measures.MEASURES,
 }
 MEASURES = {name: measure for group in GROUPS.values() for name, measure in group.items()}
 

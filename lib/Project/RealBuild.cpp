@@ -125,7 +125,7 @@ std::vector<BuildStep> planBuild(const SourceTree &tree, const BuildRequest &req
     entry = entries.begin();
   const fs::path folder = request.folder / entry->file.parent_path();
 
-  std::vector<std::string> first = {"make", "-f", entry->file.filename()};
+  std::vector<std::string> first = {"make"};
   if (entry->tool == "cmake")
     first = {"cmake", "-S", ".", "-B", "hpcm-build", "-Wno-dev", "-Wno-deprecated"};
   if (entry->tool == "configure")
@@ -136,6 +136,9 @@ std::vector<BuildStep> planBuild(const SourceTree &tree, const BuildRequest &req
     llvm::append_range(first, wrapperSettings);
 
   std::vector<BuildStep> steps = {{folder, first}};
+  // A variant such as Makefile.gnu is meant to be copied to the usual name.
+  if (entry->tool == "make" && !isDefaultMakefile(entry->file.native()))
+    steps.insert(steps.begin(), {folder, {"cp", entry->file.filename(), "Makefile"}});
   const std::string cores = std::to_string(llvm::hardware_concurrency().compute_thread_count());
   if (entry->tool == "cmake")
     steps.push_back({folder, {"cmake", "--build", "hpcm-build", "-j", cores}});

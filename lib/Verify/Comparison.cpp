@@ -14,7 +14,7 @@ using namespace llvm;
 namespace hpcm::verify {
 namespace {
 
-constexpr size_t mostListed = 20, mostShownBytes = 160;
+constexpr size_t mostListed = 20, mostFollowing = 5, mostShownBytes = 160;
 /// Runs that agree this closely differ by the order of their sums, and no timing does. Such a
 /// number is still compared, with room for this many times their spread.
 constexpr double roundingNoise = 1e-6, roomForNoise = 100;
@@ -170,6 +170,8 @@ double realAt(StringRef bytes, size_t offset, Element element) {
 void Tally::add(Difference difference) {
   if (differences++ == 0)
     first = std::move(difference);
+  else if (next.size() < mostFollowing)
+    next.push_back(std::move(difference));
 }
 
 void Tally::putAside(const std::string &place, const std::string &text) {

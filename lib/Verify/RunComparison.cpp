@@ -3,15 +3,51 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/GlobPattern.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 
 namespace hpcm::verify {
 namespace {
+
+using Files = std::map<std::string, fs::path>;
+
+/// With a `*` for each run of digits.
+std::string withoutDigits(StringRef name) {
+  std::string pattern;
+  for (const char each : name)
+    if (!isDigit(each) || !pattern.ends_with('*'))
+      pattern += isDigit(each) ? '*' : each;
+  return pattern;
+}
+
+/// A file whose name holds the time or a process id gets one name in all runs. Its name must differ
+/// between the runs of the original, which come first, and each run must have just one such file.
+void unifyNames(std::vector<Files> &runs, Tally &tally) {
+  const MutableArrayRef<Files> originals = MutableArrayRef(runs).drop_back();
+  std::map<std::string, std::vector<std::vector<std::string>>> namesByPattern;
+  for (auto [index, run] : enumerate(runs)) {
+    for (const std::string &name : make_first_range(run)) {
+      if (all_of(originals, [&](const Files &other) { return other.contains(name); }))
+        continue;
+      auto &names = namesByPattern[withoutDigits(name)];
+      names.resize(runs.size());
+      names[index].push_back(name);
+    }
+  }
+  for (const auto &[pattern, names] : namesByPattern) {
+    if (!all_of(names, [](const auto &ofRun) { return ofRun.size() == 1; }))
+      continue;
+    tally.putAside(pattern, "the digits of the file's name");
+    for (auto [run, ofRun] : zip(runs, names))
+      run[pattern] = run.extract(ofRun[0]).mapped();
+  }
+}
 
 class RunComparison {
 public:
@@ -37,7 +73,8 @@ public:
     compareStream(1, "standard error", originals, migrated);
     compareFiles(originals, migrated);
     if (linesIgnored != 0)
-      tally.putAside("--ignore", formatv("{0} of the migrated program's lines", linesIgnored));
+      tally.putAside("--ignore",
+                     formatv("matches {0} of the migrated program's lines", linesIgnored));
     return std::move(tally);
   }
 
@@ -50,13 +87,31 @@ private:
     return loaded.emplace_back(std::move(*buffer))->getBuffer();
   }
 
+  /// A pattern drops what its first group matches, or the whole line if it has none.
+  bool dropIgnored(StringRef &line) {
+    bool hasMatched = false;
+    for (const Regex &pattern : ignoredLines) {
+      SmallVector<StringRef> groups;
+      if (!pattern.match(line, &groups))
+        continue;
+      hasMatched = true;
+      if (groups.size() == 1)
+        line = "";
+      else if (const StringRef part = groups[1]; !part.empty())
+        line = saver.save(line.take_front(part.begin() - line.begin()) + "(ignored)" +
+                          line.drop_front(part.end() - line.begin()));
+    }
+    return hasMatched;
+  }
+
   Lines linesOf(ArrayRef<fs::path> files, bool isMigrated) {
     Lines lines;
     for (const fs::path &file : files)
       append_range(lines, splitLines(load(file)));
-    const size_t ignored = std::erase_if(lines, [&](const Line &line) {
-      return any_of(ignoredLines, [&](const Regex &pattern) { return pattern.match(line.text); });
-    });
+    size_t ignored = 0;
+    for (Line &line : lines)
+      ignored += dropIgnored(line.text);
+    std::erase_if(lines, [](const Line &line) { return line.text.empty(); });
     linesIgnored += isMigrated ? ignored : 0;
     return lines;
   }
@@ -114,13 +169,17 @@ private:
   }
 
   void compareFiles(ArrayRef<Recording> originals, const Recording &migrated) {
-    using Files = std::map<std::string, fs::path>;
-    const Files none, &ours = migrated.files ? *migrated.files : none;
+    std::vector<Files> runs;
+    for (const Recording &run : originals)
+      runs.push_back(run.files.value_or(Files()));
+    runs.push_back(migrated.files.value_or(Files()));
+    unifyNames(runs, tally);
+    const Files &ours = runs.back();
     std::map<std::string, std::vector<fs::path>> theirs;
     for (const auto &[name, file] : ours)
       theirs[name];
-    for (const Recording &run : originals)
-      for (const auto &[name, file] : run.files ? *run.files : none)
+    for (const Files &run : drop_end(runs))
+      for (const auto &[name, file] : run)
         theirs[name].push_back(file);
     const bool areKnown = all_of(originals, [](auto &run) { return run.files.has_value(); });
 
@@ -131,11 +190,11 @@ private:
       else if (!areKnown)
         tally.gaps.push_back(name + ": the recording has no files");
       else if (files.empty())
-        tally.add({name, "", "", "only the migrated program wrote this file"});
+        tally.add({name, "", "", "only the migrated program wrote this file", true});
       else if (files.size() != originals.size())
         tally.gaps.push_back(name + ": only some runs of the original wrote it");
       else if (found == ours.end())
-        tally.add({name, "", "", "the migrated program did not write this file"});
+        tally.add({name, "", "", "the migrated program did not write this file", true});
       else
         compareContents(name, files, found->second);
     }
@@ -146,6 +205,8 @@ private:
   std::vector<GlobPattern> ignoredFiles;
   std::vector<std::unique_ptr<MemoryBuffer>> loaded;
   size_t linesIgnored = 0;
+  BumpPtrAllocator memory;
+  StringSaver saver{memory};
   Tally tally;
 };
 

@@ -61,7 +61,9 @@ Values splitValues(StringRef line) {
     // The dashes of a date or a range are no signs.
     const bool followsValue = rest.data() != line.data() && isAlnum(rest.data()[-1]) &&
                               values.back().kind != Value::Kind::Real;
-    Value value = numberAt(rest, !followsValue);
+    // Nor is the last dot of "solving...12.5" a decimal point.
+    const bool isLeader = rest[0] == '.' && rest.data() != line.data() && rest.data()[-1] == '.';
+    Value value = isLeader ? Value() : numberAt(rest, !followsValue);
     if (value.text.empty())
       value = {isInWord(rest[0]) ? rest.take_while(isInWord) : rest.take_front()};
     values.push_back(value);

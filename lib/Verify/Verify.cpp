@@ -107,6 +107,8 @@ Verdict report(Tally tally, size_t runs, const Tolerance &tolerance) {
                    tolerance.relative, tolerance.absolute, tally.largestRelativeDifference);
   if (tally.first) {
     printDifference(*tally.first, tally.differences);
+    for (const Difference &each : tally.next)
+      outs() << "Also " << each.place << ": " << each.reason << '\n';
     if (runs == 1 && tally.first->isInValue)
       outs() << "If that is a timing, a second recording sets it aside, as --ignore does\n";
   }
@@ -145,7 +147,8 @@ public:
     const Recording migrated = Recording::read(ours.folder, options);
     Tally tally = compareRuns(originals, migrated, options);
     if (runsOriginal && tally.first && tally.first->isInValue && tryToRunSlowed())
-      if (Tally again = compareRuns(originals, migrated, options); again.gaps == tally.gaps)
+      if (Tally again = compareRuns(originals, migrated, options);
+          again.gaps.size() <= tally.gaps.size())
         tally = std::move(again);
     if (ours.ending.ranOutOfTime)
       tally.first = {

@@ -65,7 +65,7 @@ th { color: var(--faint); font-weight: 600; white-space: nowrap; }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .faint { color: var(--faint); } .good { color: var(--good); } .bad { color: var(--bad); } .warn { color: var(--warn); }
 .cards { display: flex; flex-wrap: wrap; gap: .6rem; }
-.cards > div { flex: 1 1 9rem; padding: .5rem .8rem; background: var(--panel); border-radius: 6px; }
+.cards > div { flex: 1 1 7.5rem; padding: .5rem .8rem; background: var(--panel); border-radius: 6px; }
 .cards b { display: block; font-size: 1.15rem; }
 )";
 

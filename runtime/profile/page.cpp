@@ -19,6 +19,8 @@ constexpr std::string_view style = R"(
 i { display: inline-block; width: .7rem; height: .7rem; margin-right: .35rem; border-radius: 2px; }
 .bar { display: flex; min-width: 8rem; height: 1rem; margin-top: .2rem; }
 .wide { width: 40%; }
+.beside { display: flex; flex-wrap: wrap; gap: 0 2rem; }
+.beside > :first-child { flex: 3 1 34rem; min-width: 0; } .beside > :last-child { flex: 1 1 18rem; }
 .scrolls { max-height: 26rem; overflow-y: auto; }
 svg { width: 100%; max-width: 24rem; }
 svg text { font-size: 13px; fill: var(--faint); }
@@ -70,7 +72,8 @@ void printTimes(const Profile &profile, const Line &line, std::ostream &out) {
 void printLines(const Profile &profile, std::ostream &out) {
   constexpr std::string_view times = "<th class=number>Time of all ranks<th class=number>Share"
                                      "<th class=number>Most of one<th class=number>Calls";
-  out << "<h2>Source lines</h2>\n<div class=scrolls><table id=lines><tr><th>Line<th>Call" << times
+  out << "<h2>Source lines <span class=faint>(" << profile.lines.size()
+      << ")</span></h2>\n<div class=scrolls><table id=lines><tr><th>Line<th>Call" << times
       << "<th class=number>Bytes";
   for (const Line &line : profile.lines) {
     out << "\n<tr><td><code>" << escape(line.site.empty() ? "unknown" : line.site) << "</code><td>"
@@ -149,9 +152,12 @@ void printEnergy(const Profile &profile, std::ostream &out) {
 void printPage(const Profile &profile, std::ostream &out) {
   std::ostringstream body;
   printCards(profile, body);
+  body << "<div class=beside><section>";
   printRanks(profile, body);
-  printLines(profile, body);
+  body << "</section><section>";
   printTraffic(profile, body);
+  body << "</section></div>\n";
+  printLines(profile, body);
   printEnergy(profile, body);
   body << "<h2>Timeline</h2>\n<p>Open <code>timeline.json</code>, beside this page, in "
           "Perfetto.</p>\n";

@@ -54,6 +54,11 @@ class VerifyTest(ScratchTest):
         self.plant('"total.txt"', '"sum.txt"')
         self.assertIn("sum.txt: only the migrated", self.verify("--ignore-file=*.bin", status=1))
 
+    def test_it_finds_a_file_whose_name_changes_from_run_to_run(self) -> None:
+        self.verify(part="stamped", ranks=1)
+        self.plant("0.1234567", "0.1234568")
+        self.assertIn("line 1 of run-*.txt", self.verify(part="stamped", ranks=1, status=1))
+
     def test_it_compares_the_exit_status(self) -> None:
         self.plant("status = 0", "status = 5")
         self.assertRegex(self.verify(status=1), r"exit status(.|\n)*original: 0\n *migrated: 5")
@@ -88,10 +93,12 @@ class VerifyTest(ScratchTest):
         self.put("two.txt", "".join(reversed(lines)).format(1.7, 1.8))
         both = ["--against=one.txt", "--against=two.txt"]
         self.verify(*both, part="print")
+        self.verify(both[0], "--ignore=after (.*) s", part="print")
         self.assertIn("a second recording", self.verify(both[0], part="print", status=1))
         self.assertIn("the recording has no files", self.verify(*both, "--ignore=done", status=2))
         self.plant("(rank + 1)", "(2 - rank)")
         self.verify(*both, part="print", status=1)
+        self.verify(both[0], "--ignore=after (.*) s", part="print", status=1)
 
     def test_rank_0_reads_the_input(self) -> None:
         self.put("input.txt", "17\n")

@@ -29,6 +29,7 @@ TEST(Comparison, GivesTheToleranceToRealNumbersAlone) {
   EXPECT_TRUE(agree("e = 1.0000000000001", "e   =  1"));
   EXPECT_TRUE(agree("1.5D+03-2.0E-01", "1500.0 -0.2"));
   EXPECT_TRUE(agree("0 -0.0", "-0 0.0"));
+  EXPECT_TRUE(agree("solving...1.0", "solving...0.9999999999999"));
   EXPECT_FALSE(agree("e = 1.00000000001", "e = 1.0"));
   EXPECT_FALSE(agree("10000000000000001", "10000000000000002", {.relative = 0.1}));
   EXPECT_FALSE(agree("hash 123456e1", "hash 123457e1", {.relative = 0.1}));

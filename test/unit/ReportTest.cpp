@@ -35,16 +35,20 @@ TEST(Report, NeverCountsABlockedFileAsMigrated) {
   EXPECT_EQ(Json::parse(renderJson(report, diagnostics))["summary"]["complete"], true);
   diagnostics.add({{"b.cu", 7, 3}, Severity::Blocker, "x", "text"});
   EXPECT_EQ(Json::parse(renderJson(report, diagnostics)), Json::parse(R"({
-    "format": 1, "backEnds": ["cpu", "ucx"], "leftOut": ["app"],
-    "summary": {"complete": false, "calls": 4, "launches": 2, "kernels": 1,
+    "format": 1, "backEnds": ["cpu", "ucx"], "leftOut": ["app"], "optimizations": [],
+    "ready": {"cpu": false, "cuda": false, "hip": false, "ucx": false, "mpi": false},
+    "summary": {"complete": false, "calls": 4, "launches": 2, "kernels": 1, "findings": 0,
       "files": {"migrated": 1, "renamed": 0, "unchanged": 0, "incomplete": 1},
       "diagnostics": {"blocker": 1, "warning": 0, "remark": 0}},
     "files": [
-      {"path": "a.c", "status": "migrated", "calls": {"MPI_Send": 3}, "launches": 0, "renamedTokens": 4},
-      {"path": "b.cu", "status": "incomplete", "calls": {"cudaFree": 1}, "launches": 2, "renamedTokens": 0}],
+      {"path": "a.c", "status": "migrated", "calls": {"MPI_Send": 3}, "launches": 0, "renamedTokens": 4,
+       "diff": ""},
+      {"path": "b.cu", "status": "incomplete", "calls": {"cudaFree": 1}, "launches": 2, "renamedTokens": 0,
+       "diff": ""}],
     "kernels": [{"name": "step", "place": {"file": "b.cu", "line": 4, "column": 17},
       "cpuForm": "fibers", "reason": "it has a barrier"}],
     "diagnostics": [{"id": "x", "severity": "blocker", "message": "text",
+      "finding": false, "breaks": [], "sourceLine": "", "notes": [],
       "place": {"file": "b.cu", "line": 7, "column": 3}}]})"));
 }
 

@@ -42,7 +42,8 @@ auto element = option<cl::opt<Element>>(
     cl::values(clEnumValN(Element::Byte, "bytes", "Bytes that must be the same (the default)"),
                clEnumValN(Element::Float, "float", "Floats"),
                clEnumValN(Element::Double, "double", "Doubles")));
-auto ignoredLines = option<Texts>("ignore", "REGEX", "Leave out the lines that match");
+auto ignoredLines =
+    option<Texts>("ignore", "REGEX", "Leave out the lines that match, or only the first (group)");
 auto ignoredFiles = option<Texts>("ignore-file", "GLOB", "Leave out the files that match");
 auto record = option<Text>("record", "FOLDER", "Keep the runs there; OUT may then be left out");
 auto against = option<Texts>("against", "PATH", "Compare with this recording or saved output");

@@ -28,7 +28,7 @@ struct Difference {
   std::string place;
   std::string original, migrated;
   std::string reason;
-  /// Another run of the original might show that this is a timing.
+  /// Another run of the original might show that this is a timing, or a date.
   bool isInValue = false;
 };
 
@@ -38,6 +38,8 @@ struct Tally {
   /// Of the numbers that were within the tolerance.
   double largestRelativeDifference = 0;
   std::optional<Difference> first;
+  /// A few of those that follow it.
+  std::vector<Difference> next;
   size_t numbersSetAside = 0, placesSetAside = 0;
   /// The first places, each with its text, in which the values are marked.
   std::vector<std::string> setAside;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static const double conductivity = 0.1234567;
 static const double stored = 2.5;
@@ -47,6 +48,14 @@ int main(int argc, char **argv) {
     printf("took %.9f s\n", MPI_Wtime() + (double)clock() / CLOCKS_PER_SEC);
   if (!strcmp(part, "coarse"))
     napCoarsely(400);
+  if (!strcmp(part, "stamped")) {
+    char name[64];
+    FILE *file = NULL;
+    sprintf(name, "run-%ld.txt", (long)getpid());
+    file = fopen(name, "w");
+    fprintf(file, "%.7f\n", conductivity);
+    fclose(file);
+  }
   if (!strcmp(part, "hang"))
     napCoarsely(60000);
   if (!strcmp(part, "read") && scanf("%d", &given) == 1)
