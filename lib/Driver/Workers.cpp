@@ -28,10 +28,16 @@ struct Worker {
   std::string output;
 };
 
-void lowerLimit(int resource, rlim_t most) {
+/// The user's own limit holds if it is lower.
+rlimit limitFor(int resource, rlim_t most) {
   rlimit limit = {};
   getrlimit(resource, &limit);
   limit.rlim_cur = std::min(limit.rlim_cur, most);
+  return limit;
+}
+
+void lowerLimit(int resource, rlim_t most) {
+  const rlimit limit = limitFor(resource, most);
   setrlimit(resource, &limit);
 }
 
@@ -59,7 +65,8 @@ Expected<std::string> resultOf(Worker &worker) {
   int status = 0;
   waitpid(worker.process, &status, 0);
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
-    return createStringError("it took more than " + Twine(maxSeconds) + " seconds");
+    return createStringError("it took more than " + Twine(limitFor(RLIMIT_CPU, maxSeconds).rlim_cur) +
+                             " seconds");
   if (WIFSIGNALED(status))
     return createStringError(Twine(strsignal(WTERMSIG(status))));
   switch (WEXITSTATUS(status)) {
@@ -68,8 +75,8 @@ Expected<std::string> resultOf(Worker &worker) {
   case failed:
     return createStringError(worker.output);
   case outOfMemory:
-    return createStringError("it ran out of memory, of which it may use " + Twine(maxBytes >> 30) +
-                             " GiB");
+    return createStringError("it ran out of memory, of which it may use " +
+                             Twine(limitFor(RLIMIT_DATA, maxBytes).rlim_cur >> 20) + " MiB");
   default:
     return createStringError("exit status " + Twine(WEXITSTATUS(status)));
   }
