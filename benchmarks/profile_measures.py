@@ -21,6 +21,10 @@ def gray_scott(workshop: Workshop) -> Path:
         for name, value in SIZE.items():
             model = re.sub(rf"\b{name} = \d+", f"{name} = {value}", model)
         (source / "model.h").write_text(model)
+        # Each rank also solves the whole grid on the host, as a check. That takes most of the time
+        # and makes no calls, so it would hide the cost.
+        main = (source / "main.cpp").read_text()
+        (source / "main.cpp").write_text(main.replace("serialStep(hostU, hostV);", ""))
         execute([workshop.tools / "hpc-migrate", source, "-o", tree])
         settings = {"PATH": f"{workshop.tools}:/usr/bin:/bin", "HPCM_DEVICE": "cpu"}
         execute(["make", "-C", tree], settings | {"HPCM_COMM": "ucx"})
