@@ -35,19 +35,17 @@ public:
         write.isChained = true;
     } else if (op.contains("stream") && (op.contains("synchronize") || op.contains("query"))) {
       finish(stream);
-    } else if (target && stream && target->isAddress()) {
+    } else if (target && stream) {
       // A copy to pageable memory is complete when its call returns.
       const Value *bytes =
           op.contains("2_d") || op.contains("2d") ? nullptr : call.find(Role::Bytes);
-      if (target->object->space >= Object::Space::Pinned)
+      if (target->isAddress() && target->object->space >= Object::Space::Pinned)
         add({{*target, bytes ? bytes->known() : std::nullopt},
              *stream,
              call.site,
              /*isKernel=*/false});
       else
         finish(stream);
-    } else if (target && stream) {
-      finish(stream);
     } else if (llvm::any_of(std::array{"synchronize", "query", "memcpy", "free", "reset", "capture",
                                        "callback", "host_func"},
                             [&](const char *part) { return op.contains(part); })) {

@@ -65,8 +65,8 @@ Expected<std::string> resultOf(Worker &worker) {
   int status = 0;
   waitpid(worker.process, &status, 0);
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
-    return createStringError("it took more than " + Twine(limitFor(RLIMIT_CPU, maxSeconds).rlim_cur) +
-                             " seconds");
+    return createStringError("it took more than " +
+                             Twine(limitFor(RLIMIT_CPU, maxSeconds).rlim_cur) + " seconds");
   if (WIFSIGNALED(status))
     return createStringError(Twine(strsignal(WTERMSIG(status))));
   switch (WEXITSTATUS(status)) {

@@ -33,7 +33,7 @@ std::string compilerFor(StringRef command, Tool tool, bool isMigrated) {
   return usual[static_cast<size_t>(tool.role)];
 }
 
-std::string redirect(std::string text, const BuildRequest &request) {
+std::string redirect(StringRef text, const BuildRequest &request) {
   const std::string &copy = request.folder.native();
   std::string result;
   for (StringRef rest = text;;) {

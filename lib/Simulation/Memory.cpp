@@ -192,7 +192,8 @@ Value Memory::load(const Value &address, mlir::Type type) {
       if (version.time < (version.value.meaning == Value::Meaning::Plain ? last : certain).time)
         break;
       versions.push_back(&version);
-      if ((isSettled = truth == Truth::Yes))
+      isSettled = truth == Truth::Yes;
+      if (isSettled)
         break;
     }
   }

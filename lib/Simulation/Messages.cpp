@@ -199,7 +199,8 @@ void ApiModel::runRequestCall(const Call &call) {
     const Value holder = memory.advance(first, integerType, Value::integer(index, 0));
     const Value handle = memory.load(holder, integerType);
     auto prepared = handle.isInteger() ? persistent.find(handle.number) : persistent.end();
-    if ((isSeen = prepared != persistent.end())) {
+    isSeen = prepared != persistent.end();
+    if (isSeen) {
       Call started = prepared->second;
       started.site = call.site;
       start(started, holder);

@@ -188,9 +188,12 @@ void Workplace::build(Side side, const SourceTree &tree) {
       (fs::path(options.workingFolder) / options.command[0]).lexically_normal()};
   fs::create_directories(root.parent_path());
   copyForBuild(tree, request);
-  std::vector<BuildStep> steps = {
-      {root, {"sh", "-c", withCompilersFor(options.buildCommand, isMigrated)}}};
-  if (options.buildCommand.empty() && (steps = planBuild(tree, request)).empty())
+  std::vector<BuildStep> steps;
+  if (options.buildCommand.empty())
+    steps = planBuild(tree, request);
+  else
+    steps.push_back({root, {"sh", "-c", withCompilersFor(options.buildCommand, isMigrated)}});
+  if (steps.empty())
     throw CannotRun(
         "has no Makefile, CMakeLists.txt or configure; say how to build it with --build");
   const fs::path log = scratch.path() / "build.log";

@@ -134,7 +134,8 @@ private:
     } else if (is({"wdir", "wd"})) {
       options.folder = value();
     } else if (is({"profile"})) {
-      if ((options.profile = value()).empty())
+      options.profile = value();
+      if (options.profile.empty())
         throw LaunchError(option + " needs a folder");
     } else if (is({"H", "host", "hosts"})) {
       requireLocalHosts(value());

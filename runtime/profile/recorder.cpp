@@ -53,7 +53,8 @@ public:
     record.isRunning = 1;
     for (std::size_t index = 0; index < activityCount; ++index)
       otherCalls[index] = add("other calls", "", static_cast<Activity>(index), mostEntries);
-    if ((otherRanges = add("other ranges", "", Activity::Compute, mostEntries)))
+    otherRanges = add("other ranges", "", Activity::Compute, mostEntries);
+    if (otherRanges)
       otherRanges->isRange = 1;
   }
 
@@ -62,7 +63,8 @@ public:
     // One public function may be built on another.
     if (!name || (span.outer && span.outer->site == site && work == Work::DeviceCall))
       return;
-    if (!(span.entry = entryFor(work, name, site)))
+    span.entry = entryFor(work, name, site);
+    if (!span.entry)
       return;
     span.site = site;
     span.bytes = 0;

@@ -116,8 +116,9 @@ class ProfileTest(ScratchTest):
         self.assertIn("2 of 2 ranks recorded nothing", self.result.stderr)
 
     def test_energy_comes_from_either_vendor(self) -> None:
+        mock = SOURCE.with_name("counters.c")
         for library in ("libnvidia-ml.so.1", "librocm_smi64.so.1"):
-            run("cc", "-shared", "-fPIC", SOURCE.with_name("counters.c"), "-o", self.folder / library)
+            run("cc", "-shared", "-fPIC", mock, "-o", self.folder / library)
         self.profile("true", LD_LIBRARY_PATH=str(self.folder))
         self.assertEqual(
             self.facts["energy"],

@@ -94,8 +94,11 @@ int hpcmNvtxRangePushEx(const hpcmNvtxEventAttributes_t *attributes) {
 }
 
 int hpcmNvtxRangePop() {
-  if (profile::isOn() && stack.depth > 0 && --stack.depth < stack.ranges.size())
-    profile::endRange(stack.ranges[stack.depth], Shape::Nested);
+  if (profile::isOn() && stack.depth > 0) {
+    --stack.depth;
+    if (stack.depth < stack.ranges.size())
+      profile::endRange(stack.ranges[stack.depth], Shape::Nested);
+  }
   return backend::traceRangePop();
 }
 
