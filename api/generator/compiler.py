@@ -7,7 +7,7 @@ from .table import Family, Row, Table
 
 # Messaging ops stand at the top of the dialect, as they do in MLIR's own `mpi` dialect.
 _OP_GROUPS = {"mpi": "", "cuda": "device."}
-_FUNCTION_FLAGS = ("overloaded", "collective", "persistent")
+_FUNCTION_FLAGS = ("overloaded", "collective", "persistent", "deferrable")
 
 
 def generate(table: Table) -> dict[str, str]:

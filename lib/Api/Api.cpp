@@ -40,8 +40,9 @@ struct Table {
 #define UNSUPPORTED(legacy, advice) addUnsupported(legacy, advice, false);
 #define REMOVED(legacy, advice) addUnsupported(legacy, advice, true);
 #define INTRINSIC(legacy, op, group) addIntrinsic(legacy, op, IntrinsicClass::group);
-#define FUNCTION(legacy, replacement, op, overloaded, collective, persistent, ...)                 \
-  addFunction(legacy, replacement, op, overloaded, collective, persistent, {__VA_ARGS__});
+#define FUNCTION(legacy, replacement, op, overloaded, collective, persistent, deferrable, ...)     \
+  addFunction(legacy, replacement, op, overloaded, collective, persistent, deferrable,             \
+              {__VA_ARGS__});
 #include "hpcm/Api/Table.inc"
   }
 
@@ -64,10 +65,12 @@ struct Table {
       names.back().value = value;
   }
   void addFunction(const char *legacy, const char *replacement, const char *op, bool overloaded,
-                   bool collective, bool persistent, std::initializer_list<Role> roles) {
+                   bool collective, bool persistent, bool deferrable,
+                   std::initializer_list<Role> roles) {
     append({Kind::Function, legacy, replacement, op, roles, overloaded});
     names.back().isCollective = collective;
     names.back().isPersistent = persistent;
+    names.back().isDeferrable = deferrable;
   }
 };
 

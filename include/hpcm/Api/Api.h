@@ -63,6 +63,8 @@ struct Name {
   bool isCollective = false;
   /// Its request waits for `MPI_Start`.
   bool isPersistent = false;
+  /// The runtime has a form of it that need not wait.
+  bool isDeferrable = false;
   /// Of a constant that is a number in the runtime, or a number cast to a pointer.
   std::optional<int64_t> value = {};
 

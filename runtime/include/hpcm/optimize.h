@@ -1,0 +1,77 @@
+/* What `hpc-migrate --optimize` writes into a program; docs/optimizing.md explains it.
+ *
+ * All of it is advice. While HPCM_Optimizing() is 0, the program makes the calls that it made
+ * before it was optimized, in the same order, and each of them blocks. All state is the calling
+ * thread's. It needs neither hpcm/mpi.h nor hpcm/cuda.h. */
+#ifndef HPCM_OPTIMIZE_H
+#define HPCM_OPTIMIZE_H
+
+#include <hpcm/call_site.h>
+#include <stddef.h>
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wvariadic-macros"
+
+HPCM_BEGIN_C
+
+/* 0 under HPCM_OPTIMIZE=0, and in a program with a file that includes hpcm/unoptimized.h. It never
+ * changes once the program's own code runs. */
+HPCM_EXPORT int HPCM_Optimizing(void);
+
+/* Deferred calls.
+ *
+ * Between these two, a call such as HPCM_Sendrecv_deferred may return before it is done. Its
+ * buffers and status are then the runtime's until HPCM_Complete, except that a reduction has read
+ * its input when it returns, and a wait has cleared its requests. Such calls start in the program's
+ * order. One whose buffers clash with those of an earlier one first waits for it, unless that is a
+ * wait. A failure that shows after the call has returned ends the job. Pairs nest. Outside all of
+ * them, a
+ * `_deferred` call is the plain one. */
+HPCM_EXPORT void HPCM_Defer_begin(void);
+/* The outermost sends the reductions that were held back to share a message. */
+HPCM_EXPORT void HPCM_Defer_end(void);
+/* Waits for all deferred calls, and fills their statuses in order. It does nothing between
+ * HPCM_Defer_begin and HPCM_Defer_end, where the caller of this code does the waiting. */
+HPCM_EXPORT void HPCM_Complete(void);
+HPCM_EXPORT int hpcm_deferring(void);
+
+/* Calls in two halves.
+ *
+ * A function with a pause can run up to it under HPCM_START, and on from it under HPCM_FINISH. The
+ * second halves come in the order of the first ones, and after HPCM_Complete. */
+HPCM_EXPORT int HPCM_Starting(void);
+HPCM_EXPORT int HPCM_Finishing(void);
+/* True in the first half, which must then return. */
+HPCM_EXPORT int HPCM_Pause(void);
+/* The same, in a function whose halves each call the same half of another one. */
+HPCM_EXPORT int HPCM_Pause_outer(void);
+HPCM_EXPORT void hpcm_first_half(void);
+HPCM_EXPORT void hpcm_second_half(void);
+HPCM_EXPORT void hpcm_keep(const char *key, void *variable, size_t bytes);
+
+/* Staged messages. These wait for the default stream, as the copy that they replace did. */
+HPCM_EXPORT void *hpcm_unstaged(const void *host, const void *device, int receives);
+
+/* Between these two, a `_hoisted` copy that repeats the last one from its line only does that
+ * copy's waiting. Pairs nest, and each has its own memory. */
+HPCM_EXPORT void HPCM_Hoist_begin(void);
+HPCM_EXPORT void HPCM_Hoist_end(void);
+
+HPCM_END_C
+
+/* A status that the function never reads, and that need not outlive it. */
+#define HPCM_UNREAD(status) (hpcm_deferring() ? HPCM_STATUS_IGNORE : (status))
+
+#define HPCM_START(...) (hpcm_first_half(), __VA_ARGS__)
+#define HPCM_FINISH(...) (hpcm_second_half(), __VA_ARGS__)
+/* Carries a local variable over the pause, with what deferred calls still read or write in it. */
+#define HPCM_KEEP(variable) hpcm_keep(HPCM_SITE " " #variable, &(variable), sizeof(variable))
+
+/* The buffer of a message: `device` where messages take device memory, and else `host`. In the
+ * first case hpcmMemcpy_unstaged copies only what a short message left unwritten. */
+#define HPCM_UNSTAGED_SEND(host, device) hpcm_unstaged((host), (device), 0)
+#define HPCM_UNSTAGED_RECV(host, device) hpcm_unstaged((host), (device), 1)
+
+#pragma GCC diagnostic pop
+
+#endif
