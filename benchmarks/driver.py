@@ -6,20 +6,24 @@ import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import device_measures
 import kernel_measures
 import messaging_measures
 import migration_measures
+import optimize_measures
 import profile_measures
-from harness import SOURCES, BenchmarkError, Workshop
+from harness import SOURCES, BenchmarkError, Measure, Workshop
 
-GROUPS = {
+# A measure that this machine cannot make is None.
+GROUPS: dict[str, Mapping[str, Callable[[Workshop], Measure | None]]] = {
     "messaging": messaging_measures.MEASURES,
     "kernels": kernel_measures.MEASURES,
     "device-buffers": device_measures.MEASURES,
     "migration": migration_measures.MEASURES,
+    "optimize": optimize_measures.MEASURES,
     "profile": profile_measures.MEASURES,
 }
 MEASURES = {name: measure for group in GROUPS.values() for name, measure in group.items()}
@@ -65,7 +69,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="hpcm-benchmarks-") as folder:
         workshop = Workshop(arguments.build.resolve() / "bin", Path(folder), arguments.mpi)
         try:
-            measures = {name: MEASURES[name](workshop) for name in arguments.measures}
+            made = {name: MEASURES[name](workshop) for name in arguments.measures}
+            measures = {name: measure for name, measure in made.items() if measure}
             cores = len(os.sched_getaffinity(0))
             print(f"Median (least to most) of {arguments.rounds} runs, on {cores} processors")
             for measure in measures.values():
@@ -78,6 +83,8 @@ def main() -> int:
         except BenchmarkError as error:
             print(f"benchmarks/run: error: {error}", file=sys.stderr)
             return 1
+        finally:
+            workshop.cleanup.close()
     return 0
 
 

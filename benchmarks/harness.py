@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +22,10 @@ TIMED_OUT = 124
 
 class BenchmarkError(Exception):
     """A program could not be built or run."""
+
+
+class DisagreementError(BenchmarkError):
+    """Two runs printed different results. Either may be wrong, so no time counts."""
 
 
 @dataclass
@@ -38,12 +43,15 @@ class Contender:
     time_limit: int = SECONDS_FOR_A_RUN
     # Called before each run, and not timed.
     prepare: Callable[[], object] = lambda: None
+    # Given the output of each run. It raises BenchmarkError if the run must not count.
+    check: Callable[[str], object] = lambda output: None
     seconds: list[float] = field(default_factory=list)
 
     def run(self) -> None:
         self.prepare()
         start = time.perf_counter()
         output = execute(self.command, self.environment, self.time_limit)
+        self.check(output)
         if self.whole:
             self.seconds.append(time.perf_counter() - start)
             return
@@ -68,6 +76,7 @@ class Measure:
     shows_memory: bool = False
     # For a measure whose every run takes minutes.
     most_rounds: int | None = None
+    shows_gain: bool = False
 
     def run(self, rounds: int) -> None:
         """Contenders take turns, and turns at going first, so that a slow spell hits all alike."""
@@ -78,7 +87,7 @@ class Measure:
                 try:
                     contender.run()
                 except BenchmarkError as error:
-                    if contender is self.contenders[0]:
+                    if contender is self.contenders[0] or isinstance(error, DisagreementError):
                         raise
                     print(f"Giving up on {contender.name}: {error}", file=sys.stderr)
                     running.remove(contender)
@@ -107,7 +116,8 @@ class Measure:
         for other, target in bars:
             ratio = ours.median() / other.median()
             verdict = f"{'within' if ratio <= target else 'OVER'} the target of {target:.3g}x"
-            lines.append(f"  {ratio:.2f}x the time of {other.name}: {verdict}")
+            gain = f" ({1 / ratio:.2f}x as fast)" if self.shows_gain else ""
+            lines.append(f"  {ratio:.2f}x the time of {other.name}{gain}: {verdict}")
         if self.shows_memory:
             kibibytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
             lines.append(f"  no process so far has held more than {kibibytes >> 10} MiB")
@@ -137,7 +147,7 @@ def execute(
     return result.stdout
 
 
-@dataclass
+@dataclass(eq=False)
 class Workshop:
     """Builds each program once, in a scratch folder."""
 
@@ -146,6 +156,8 @@ class Workshop:
     # Further installations of MPICH or Open MPI.
     mpi_prefixes: list[Path]
     built: dict[str, str | None] = field(default_factory=dict)
+    # Ends what the measures have set up.
+    cleanup: ExitStack = field(default_factory=ExitStack)
 
     def migrated(self, source: Path, wrapper: str, *flags: str) -> str:
         program = self.folder / source.stem
