@@ -18,7 +18,9 @@ install(DIRECTORY "${HPCM_INCLUDE_DIR}/hpcm" DESTINATION include)
 add_library(hpcm_headers INTERFACE)
 target_include_directories(hpcm_headers INTERFACE include "${HPCM_INCLUDE_DIR}" .)
 
-add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp profile/recorder.cpp)
+add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp profile/recorder.cpp
+  optimize/halves.cpp optimize/hoisting.cpp optimize/setting.cpp optimize/unstaging.cpp
+  optimize/window.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(hpcm_common PUBLIC hpcm_headers PRIVATE Threads::Threads)
 install(TARGETS hpcm_common LIBRARY DESTINATION lib)

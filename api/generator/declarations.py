@@ -1,6 +1,11 @@
 """The runtime's public declarations: `hpcm/generated/FAMILY_{types,functions,native,system}.h`."""
 
+from dataclasses import replace
+
 from .table import Family, Row, Table
+
+# The options that give a function a second form for optimized code, and the suffix of each.
+_VARIANTS = {"deferrable": "_deferred", "hoistable": "_hoisted", "unstageable": "_unstaged"}
 
 
 def generate(table: Table) -> dict[str, str]:
@@ -33,6 +38,7 @@ def _system_names(table: Table, family: Family) -> str:
         lines += [
             f"HPCM_INLINE {row.value} {name}({_parameters(row)}) {{",
             *(f'  hpcm_refuse_device_buffer({each}, "{row.name}");' for each in buffers),
+            *(["  hpcm_note_persistent_request();"] if "persistent" in row.options else []),
             f"  return {row.name}({', '.join(each.name for each in row.parameters)});",
             "}",
         ]
@@ -79,7 +85,12 @@ def _types(family: Family) -> list[str]:
 
 
 def _functions(table: Table, family: Family) -> list[str]:
-    functions = family.of_kind("function")
+    functions = [
+        replace(row, name=table.replacements[row.name] + suffix)
+        for row in family.of_kind("function")
+        for suffix in ("", *(_VARIANTS[option] for option in row.options if option in _VARIANTS))
+    ]
+    names = {row.name for row in functions}
     return [
         "#include <hpcm/call_site.h>",
         "HPCM_BEGIN_C",
@@ -89,7 +100,7 @@ def _functions(table: Table, family: Family) -> list[str]:
         ),
         "HPCM_END_C",
         "#ifndef HPCM_NO_CALL_SITES",
-        *(_with_call_site(table, row) for row in functions),
+        *(_with_call_site(row, names) for row in functions),
         "#endif",
     ]
 
@@ -101,11 +112,11 @@ def _parameters(row: Row) -> str:
     )
 
 
-def _with_call_site(table: Table, row: Row) -> str:
+def _with_call_site(row: Row, names: set[str]) -> str:
     """A macro of the function's own name. It expands to a plain call, so `::name(...)` works."""
-    name = table.replacements[row.name]
+    name = row.name
     # MPI_File_read_at is a function in its own right.
-    helper = f"{name}_at_site" if f"{row.name}_at" in table.replacements else f"{name}_at"
+    helper = f"{name}_at_site" if f"{name}_at" in names else f"{name}_at"
     parameters = ", ".join(filter(None, ("const char *hpcm_site", _parameters(row))))
     call = f"{name}({', '.join(parameter.name for parameter in row.parameters)})"
     returns = row.value != "void"

@@ -13,7 +13,9 @@ add_library(hpcm_ucx SHARED
   one_sided/window.cpp api/windows.cpp api/window_epochs.cpp api/window_access.cpp io/view.cpp
   io/file.cpp api/files.cpp api/file_access.cpp derivation.cpp collective/exchange.cpp
   collective/across.cpp api/graphs.cpp api/neighbourhood.cpp api/array_types.cpp api/decoding.cpp
-  api/packing.cpp external32.cpp device/paths.cpp device/pieces.cpp device/side.cpp)
+  api/packing.cpp external32.cpp device/paths.cpp device/pieces.cpp device/side.cpp
+  background.cpp bundles.cpp deferred/collectives.cpp deferred/deferred_call.cpp
+  deferred/point_to_point.cpp deferred/waits.cpp unstaged.cpp)
 target_link_libraries(hpcm_ucx PUBLIC hpcm_common
                                PRIVATE hpcm_bootstrap hpcm_transport Boost::headers)
 target_compile_definitions(hpcm_ucx PRIVATE HPCM_NO_CALL_SITES HPCM_RELEASE="${PROJECT_VERSION}")

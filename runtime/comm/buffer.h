@@ -5,6 +5,7 @@
 
 #include "comm/datatype.h"
 #include "common/device_memory.h"
+#include "optimize/region.h"
 
 #include <array>
 #include <cstdint>
@@ -43,6 +44,19 @@ public:
   std::size_t size() const { return length; }
   Buffer slice(std::size_t first, std::size_t count) const {
     return {at(static_cast<std::ptrdiff_t>(first) * datatype->extent()), count, *datatype};
+  }
+  /// The same layout, `distance` bytes further on.
+  Buffer moved(std::ptrdiff_t distance) const {
+    Buffer other = *this;
+    other.address += distance;
+    return other;
+  }
+  /// From its lowest byte of data to its highest.
+  optimize::Region region() const {
+    return length == 0 ? optimize::Region()
+                       : optimize::Region::ofElements(address, elements, datatype->extent(),
+                                                      datatype->trueBounds.lower,
+                                                      datatype->trueBounds.upper);
   }
 
   /// That of its first byte.

@@ -50,16 +50,20 @@ std::string describeCall(const char *function) {
   return hpcm_call_site ? std::string(function) + " at " + hpcm_call_site : function;
 }
 
+void abortOnException(const char *function) noexcept {
+  const Error error = currentError();
+  const char *description = describeErrorClass(error.errorClass);
+  const std::string_view name = description ? description : "HPCM_ERR_UNKNOWN";
+  abortJob(1, "failed in " + describeCall(function) + ": " + error.what() + " [" +
+                  std::string(name.substr(0, name.find(':'))) + "]");
+}
+
 int handleException(const char *function, HPCM_Comm comm) noexcept {
   const Error error = currentError();
   const Communicator *owner = stage == Stage::Running ? &ownerOf(comm) : nullptr;
   const Ref<ErrorHandler> handler = owner ? owner->errorHandler : nullptr;
-  if (!handler || handler->fatal) {
-    const char *description = describeErrorClass(error.errorClass);
-    const std::string_view name = description ? description : "HPCM_ERR_UNKNOWN";
-    abortJob(1, "failed in " + describeCall(function) + ": " + error.what() + " [" +
-                    std::string(name.substr(0, name.find(':'))) + "]");
-  }
+  if (!handler || handler->fatal)
+    abortOnException(function);
   comm = owner->handle;
   if (int code = error.errorClass; handler->function)
     handler->function(&comm, &code);

@@ -22,6 +22,9 @@ void defineErrorHandlers();
 /// "HPCM_Send at FILE:LINE", for the call that this thread is in.
 std::string describeCall(const char *function);
 
+/// Ends the job with the exception in flight, whatever the error handler.
+[[noreturn]] void abortOnException(const char *function) noexcept;
+
 /// Gives the exception in flight to the error handler of `comm`, which may also be a window or a
 /// file, or else to the world's. Returns the error's class, unless the handler ends the job.
 int handleException(const char *function, HPCM_Comm comm) noexcept;

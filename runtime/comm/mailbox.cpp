@@ -66,6 +66,10 @@ Receive *Mailbox::takePosted(const Header &header) {
 }
 
 void Mailbox::deliver(const Header &header, const Payload &payload, Operation *sender) {
+  if (header.kind == Kind::Bundle) {
+    Bundles::unpack(header, payload, *this);
+    return;
+  }
   Receive *receive = takePosted(header);
   if (!receive) {
     keep(*new Arrival(header, payload, sender));
@@ -77,10 +81,14 @@ void Mailbox::deliver(const Header &header, const Payload &payload, Operation *s
 }
 
 void Mailbox::admit(Arrival &arrival) {
-  if (Receive *receive = takePosted(arrival.header))
+  if (arrival.header.kind == Kind::Bundle) {
+    Bundles::unpack(arrival.header, arrival.payload, *this);
+    delete &arrival;
+  } else if (Receive *receive = takePosted(arrival.header)) {
     receive->accept(std::unique_ptr<Arrival>(&arrival));
-  else
+  } else {
     keep(arrival);
+  }
 }
 
 void Mailbox::keep(Arrival &arrival) {

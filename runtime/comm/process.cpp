@@ -1,5 +1,6 @@
 #include "comm/process.h"
 
+#include "comm/background.h"
 #include "comm/communicator.h"
 #include "comm/progress.h"
 #include "comm/reduction.h"
@@ -71,11 +72,13 @@ void initialize(int threadLevel) {
   defineOps();
   defineCommunicators(job().place.rank, job().place.size);
   defineRequests();
-  RuntimeLock::needed = threaded;
+  if (threaded)
+    RuntimeLock::form = RuntimeLock::Form::Mutex;
   stage = Stage::Running;
 }
 
 void finalize() {
+  background::stop();
   for (const HPCM_Comm comm : {HPCM_COMM_SELF, HPCM_COMM_WORLD})
     communicators[comm].attributes.clear(comm);
   Process &self = process();

@@ -4,6 +4,7 @@
 
 #include "bootstrap/job.h"
 #include "comm/buffering.h"
+#include "comm/bundles.h"
 #include "comm/flow_control.h"
 #include "comm/mailbox.h"
 #include "comm/recalls.h"
@@ -31,6 +32,7 @@ struct Process {
   Mailbox mailbox;
   FlowControl flow;
   Buffering buffering;
+  Bundles bundles;
   Recalls recalls;
   Ledger ledger;
   StallWatch stalls;

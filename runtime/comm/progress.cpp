@@ -18,6 +18,8 @@ constexpr std::int64_t nanosecondsBeforeSleep = 1'000'000;
 constexpr std::int64_t nanosecondsBeforeCrowdedSleep = 200'000;
 
 std::recursive_mutex runtimeMutex;
+/// The program's threads are its readers, which go before a writer that waits, and so may nest.
+pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
 /// Collectives whose awaited operation is done. They resume outside the transport's callbacks.
 std::vector<std::coroutine_handle<>> resumable;
 
@@ -25,13 +27,18 @@ std::int64_t now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+bool isThreaded() {
+  return RuntimeLock::form.load(std::memory_order_relaxed) == RuntimeLock::Form::Mutex;
+}
+
 template <class Action>
 void withoutLock(Action action) {
-  if (RuntimeLock::needed)
-    RuntimeLock::release();
+  const bool threaded = isThreaded();
+  if (threaded)
+    runtimeMutex.unlock();
   action();
-  if (RuntimeLock::needed)
-    RuntimeLock::acquire();
+  if (threaded)
+    runtimeMutex.lock();
 }
 
 void sleepUntilEvent(Process &self, std::chrono::nanoseconds untilNextLook) {
@@ -41,7 +48,7 @@ void sleepUntilEvent(Process &self, std::chrono::nanoseconds untilNextLook) {
     return;
   }
   // Another thread may finish our operation, and no event tells of that.
-  const timespec longest{0, RuntimeLock::needed ? 200'000 : untilNextLook.count()};
+  const timespec longest{0, isThreaded() ? 200'000 : untilNextLook.count()};
   withoutLock([&] { ppoll(&watch, 1, &longest, nullptr); });
 }
 
@@ -49,8 +56,27 @@ unsigned roundsToSpin(const Process &self) { return self.job.place.crowded ? 0 :
 
 } // namespace
 
-void RuntimeLock::acquire() { runtimeMutex.lock(); }
-void RuntimeLock::release() { runtimeMutex.unlock(); }
+RuntimeLock::RuntimeLock(InBackground) : held(form) {
+  if (held == Form::Mutex)
+    runtimeMutex.lock();
+  else
+    pthread_rwlock_wrlock(&gate);
+}
+
+void RuntimeLock::acquire(Form taken) {
+  if (taken == Form::Mutex)
+    runtimeMutex.lock();
+  else
+    pthread_rwlock_rdlock(&gate);
+}
+
+void RuntimeLock::release(Form taken) {
+  if (taken == Form::Mutex)
+    runtimeMutex.unlock();
+  else
+    pthread_rwlock_unlock(&gate);
+}
+
 bool RuntimeLock::isAt(std::uintptr_t address) {
   return address - reinterpret_cast<std::uintptr_t>(&runtimeMutex) < sizeof runtimeMutex;
 }
@@ -62,13 +88,22 @@ bool progress() {
   const bool moved = self.transport && self.transport->progress();
   self.recalls.settle();
   self.flow.settle();
-  if (resumable.empty())
-    return moved;
-  while (!resumable.empty()) {
-    const std::coroutine_handle<> collective = resumable.back();
-    resumable.pop_back();
-    collective.resume();
-  }
+  return advanceCollectives() || moved;
+}
+
+bool advanceCollectives() {
+  Bundles &bundles = process().bundles;
+  if (resumable.empty() && !bundles.holdsAny())
+    return false;
+  // All that can go on do so before anything leaves, so that their next messages share a bundle.
+  do {
+    while (!resumable.empty()) {
+      const std::coroutine_handle<> collective = resumable.back();
+      resumable.pop_back();
+      collective.resume();
+    }
+    bundles.sendAll();
+  } while (!resumable.empty());
   return true;
 }
 

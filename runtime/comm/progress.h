@@ -5,6 +5,7 @@
 #include "comm/call.h"
 #include "comm/operation.h"
 
+#include <atomic>
 #include <cstdint>
 
 namespace hpcm::comm {
@@ -13,28 +14,40 @@ namespace hpcm::comm {
 /// because a program's callbacks may call the runtime.
 class RuntimeLock {
 public:
-  RuntimeLock() : held(needed) {
-    if (held)
-      acquire();
+  enum class Form : std::uint8_t {
+    None,
+    /// Keeps out only the background thread, so the program's threads never wait for each other.
+    Gate,
+    Mutex,
+  };
+
+  RuntimeLock() : held(form.load(std::memory_order_relaxed)) {
+    if (held != Form::None)
+      acquire(held);
   }
+  struct InBackground {};
+  explicit RuntimeLock(InBackground);
   RuntimeLock(const RuntimeLock &) = delete;
   ~RuntimeLock() {
-    if (held)
-      release();
+    if (held != Form::None)
+      release(held);
   }
 
-  static void acquire();
-  static void release();
+  static void acquire(Form taken);
+  static void release(Form taken);
   /// Whether a thread that waits on this address is waiting for the lock.
   static bool isAt(std::uintptr_t address);
-  static inline bool needed = false;
+  static inline std::atomic<Form> form = Form::None;
 
 private:
-  bool held;
+  Form held;
 };
 
 /// Advances every operation as far as it can go now. Returns whether anything happened.
 bool progress();
+
+/// The part of progress() that needs no news: sends the bundles, and resumes the collectives.
+bool advanceCollectives();
 
 /// As progress(), for a test or probe, which a program may well be calling in a loop.
 void pollOnce();

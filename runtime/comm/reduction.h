@@ -15,6 +15,21 @@ extern HandleTable<Op> ops;
 
 void defineOps();
 
+/// Counts the reductions that may yet call a function of the program.
+class UserFunctionUse {
+public:
+  explicit UserFunctionUse(bool counts) : counts(counts) { total += counts ? 1 : 0; }
+  UserFunctionUse(const UserFunctionUse &other) : UserFunctionUse(other.counts) {}
+  UserFunctionUse &operator=(const UserFunctionUse &) = delete;
+  ~UserFunctionUse() { total -= counts ? 1 : 0; }
+
+  static bool any() { return total != 0; }
+
+private:
+  static inline int total = 0;
+  bool counts;
+};
+
 /// An operation, checked against the datatype that it is to work on.
 class Reduction {
 public:
@@ -37,6 +52,7 @@ private:
   HPCM_Op op;
   HPCM_User_function *function;
   HPCM_Datatype datatype;
+  UserFunctionUse use{function != nullptr};
 };
 
 } // namespace hpcm::comm

@@ -41,6 +41,8 @@ public:
   /// Null while a persistent request is inactive.
   const Operation *operation() const { return active; }
   bool pending() const { return active && !active->done(); }
+  /// Null unless it is a receive.
+  const Receive *receive() const { return std::get_if<Receive>(&storage); }
   void cancel();
   void deactivate();
   /// Asks a generalized request that is done for its status and error; does nothing to another.

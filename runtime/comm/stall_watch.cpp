@@ -24,6 +24,11 @@ std::chrono::nanoseconds lookInterval(std::chrono::nanoseconds stalled) {
 
 } // namespace
 
+void StallWatch::ignoreThisThread() {
+  if (runtimeThreads)
+    runtimeThreads->insert(thisThread());
+}
+
 void StallWatch::restart(Clock::time_point now) {
   ledger = process().ledger;
   since = now;

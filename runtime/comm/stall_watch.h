@@ -15,6 +15,8 @@ class StallWatch {
 public:
   /// For when any thread may call the runtime while another waits in it.
   void watchThreadsOtherThan(ThreadIds ours) { runtimeThreads = std::move(ours); }
+  /// The calling thread is the runtime's own.
+  void ignoreThisThread();
 
   /// The calling thread has just found its wait unfinished, and nothing to do. Returns how long it
   /// may sleep before it looks again, which may be no time at all.

@@ -1,6 +1,7 @@
 #include "comm/transfer.h"
 
 #include "comm/process.h"
+#include "comm/unstaged.h"
 #include "profile/recorder.h"
 
 #include <algorithm>
@@ -55,7 +56,10 @@ List<Send> &Send::offered() {
 }
 
 Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
-    : size(data.size()), channel(envelope.channel) {
+    : size(data.size()), channel(envelope.channel), origin(envelope.origin()) {
+  if (envelope.deferral && envelope.deferral->merges &&
+      process().bundles.add(data, envelope, *this))
+    return;
   if (envelope.peer == HPCM_PROC_NULL ||
       (mode == SendMode::Standard && sendAtOnce(data, envelope))) {
     finish();
@@ -130,8 +134,8 @@ void Send::transferred() noexcept {
 }
 
 Receive::Receive(Buffer buffer, const Envelope &envelope, transport::Scattered *absorber)
-    : pattern(envelope.pattern()), channel(envelope.channel), buffer(std::move(buffer)),
-      group(envelope.comm.group), absorber(absorber) {
+    : pattern(envelope.pattern()), channel(envelope.channel), origin(envelope.origin()),
+      buffer(std::move(buffer)), group(envelope.comm.group), absorber(absorber) {
   if (envelope.peer == HPCM_PROC_NULL)
     accept(nullptr);
   else
@@ -162,6 +166,8 @@ void Receive::accept(const transport::Header &header, const transport::Payload &
   status = statusOf(*group, header, std::min(payload.size, buffer.size()));
   if (profile::isOn())
     profile::recordReceive(origin.function, origin.site, status.hpcm_bytes);
+  if (channel == Channel::Program)
+    noteUnstagedReceive(buffer, status.hpcm_bytes);
   if (payload.size > buffer.size())
     error = makeError(HPCM_ERR_TRUNCATE, "rank %d sent %zu bytes, and the buffer holds %zu",
                       status.HPCM_SOURCE, payload.size, buffer.size());
@@ -200,6 +206,8 @@ bool Receive::copy(const transport::Header &header, const Buffer &source) {
   status = statusOf(*group, header, source.size());
   if (profile::isOn())
     profile::recordReceive(origin.function, origin.site, status.hpcm_bytes);
+  if (channel == Channel::Program)
+    noteUnstagedReceive(buffer, status.hpcm_bytes);
   buffer.copyFrom(source);
   finish();
   return true;

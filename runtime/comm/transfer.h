@@ -10,16 +10,25 @@
 
 namespace hpcm::comm {
 
+/// What the messages of a deferred call know of it. They may be made during any later call.
+struct Deferral {
+  Call call;
+  /// Whether its short messages wait to travel with others.
+  bool merges = false;
+};
+
 /// Where a message goes to or comes from. `peer` is a rank of `comm`, or a special rank.
 struct Envelope {
   Pattern pattern() const {
     return {comm.context(comm.rank, channel), peer < 0 ? peer : comm.group->worldRank(peer), tag};
   }
+  Call origin() const { return deferral ? deferral->call : Call::current(); }
 
   const Communicator &comm;
   int peer;
   int tag;
   Channel channel = Channel::Program;
+  const Deferral *deferral = nullptr;
 };
 
 inline constexpr HPCM_Status nobodyStatus{HPCM_PROC_NULL, HPCM_ANY_TAG, HPCM_SUCCESS, 0, 0};
@@ -72,7 +81,7 @@ public:
   int receiver = HPCM_PROC_NULL;
   std::size_t size;
   const Channel channel;
-  const Call origin = Call::current();
+  const Call origin;
 
 private:
   transport::Data prepare(const Buffer &data, SendMode mode);
@@ -98,6 +107,8 @@ public:
   bool copy(const transport::Header &header, const Buffer &source);
   /// Does nothing if a message has already matched.
   void cancel();
+  /// The most bytes that it can take.
+  std::size_t capacity() const { return buffer.size(); }
 
   Pattern pattern;
   Receive *next = nullptr;

@@ -108,6 +108,9 @@ public:
   }
 
   virtual Vendor vendor() const = 0;
+  /// The calling thread's. A thread of the runtime takes that of the program, lest it open another.
+  virtual int currentDevice() = 0;
+  virtual void useDevice(int device) = 0;
   virtual DeviceQueue &queueOf(int device) = 0;
   /// Makes copies to and from this host memory fast, if it can. It may be repeated.
   virtual void pin(void *start, std::size_t size) = 0;

@@ -25,6 +25,8 @@ enum class Kind : std::uint32_t {
   Long,
   /// An offer that only a receive may fetch.
   Synchronous,
+  /// Several eager messages of collectives.
+  Bundle,
   /// Gives credit back. This and the rest are notes, which have no place in the sequence.
   Credit,
   /// Asks for a message to be dropped; one of the next two is the answer.

@@ -1,4 +1,5 @@
 #include "comm/api/entry.h"
+#include "optimize/window.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -18,7 +19,10 @@ int HPCM_Init_thread(int *, char ***, int required, int *provided) {
   });
 }
 
-int HPCM_Finalize() { return call(__func__, finalize); }
+int HPCM_Finalize() {
+  hpcm::optimize::finishAll();
+  return call(__func__, finalize);
+}
 
 int HPCM_Initialized(int *flag) {
   return callAtAnyStage(__func__, HPCM_COMM_WORLD,

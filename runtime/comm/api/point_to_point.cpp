@@ -1,6 +1,7 @@
 #include "comm/api/envelope.h"
 #include "comm/buffered_send.h"
 #include "comm/request.h"
+#include "comm/unstaged.h"
 
 using namespace hpcm::comm;
 
@@ -45,6 +46,8 @@ int makeRequest(const char *function, const Arguments &arguments, std::optional<
     required(handle, "request");
     const Envelope envelope = arguments.envelope(mode ? Direction::Send : Direction::Receive);
     Transfer transfer{bufferFor(envelope, arguments), envelope.peer, envelope.tag, mode};
+    if (!mode)
+      restageIfUnfit(transfer.buffer);
     if (mode == SendMode::Standard && start == Start::Now &&
         sendAtOnce(transfer.buffer, envelope)) {
       *handle = alreadySent;
@@ -65,8 +68,10 @@ int exchange(const char *function, const Arguments &outgoing, const Arguments &i
     const Envelope to = outgoing.envelope(Direction::Send);
     const Envelope from = incoming.envelope(Direction::Receive);
     Buffer place = bufferFor(from, incoming);
+    const Buffer data = bufferFor(to, outgoing);
+    restageIfUnfit(place, &data);
     // First, so that a buffered send has its copy before the receive can overwrite the data.
-    const Send send(bufferFor(to, outgoing), to, mode);
+    const Send send(data, to, mode);
     const Receive receive(std::move(place), from);
     wait(send);
     complete(receive, status);
@@ -149,7 +154,9 @@ int HPCM_Recv(void *buf, int count, HPCM_Datatype datatype, int source, int tag,
   return call(__func__, comm, [&] {
     const Arguments arguments{buf, count, datatype, source, tag, comm};
     const Envelope envelope = arguments.envelope(Direction::Receive);
-    complete(Receive(bufferFor(envelope, arguments), envelope), status);
+    Buffer place = bufferFor(envelope, arguments);
+    restageIfUnfit(place);
+    complete(Receive(std::move(place), envelope), status);
   });
 }
 

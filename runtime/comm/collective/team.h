@@ -13,10 +13,11 @@ namespace hpcm::comm {
 class Team {
 public:
   /// Starts the communicator's next collective.
-  explicit Team(Communicator &comm)
-      : Team(comm, Channel::Collective, static_cast<int>(comm.collectivesStarted++ & INT_MAX)) {}
-  Team(const Communicator &comm, Channel channel, int tag)
-      : comm(&comm), channel(channel), tag(tag) {}
+  explicit Team(Communicator &comm, const Deferral *deferral = nullptr)
+      : Team(comm, Channel::Collective, static_cast<int>(comm.collectivesStarted++ & INT_MAX),
+             deferral) {}
+  Team(const Communicator &comm, Channel channel, int tag, const Deferral *deferral = nullptr)
+      : comm(&comm), channel(channel), tag(tag), deferral(deferral) {}
 
   int rank() const { return comm->rank; }
   int size() const { return comm->size(); }
@@ -28,12 +29,13 @@ public:
     const bootstrap::Place &place = process().job.place;
     return place.crowded && place.localSize == place.size && size() > 2;
   }
-  Envelope with(int peer) const { return {*comm, peer, tag, channel}; }
+  Envelope with(int peer) const { return {*comm, peer, tag, channel, deferral}; }
 
 private:
   Ref<const Communicator> comm;
   Channel channel;
   int tag;
+  const Deferral *deferral;
 };
 
 /// The error for a rank's own block, which no message carries.

@@ -55,6 +55,14 @@ DeviceMemory::Location MessageMemory::ask(const void *pointer) {
           std::max(attributes.device, 0)};
 }
 
+int MessageMemory::currentDevice() {
+  int device = 0;
+  succeedsQuietly([&] { return backend::getDevice(&device); });
+  return device;
+}
+
+void MessageMemory::useDevice(int device) { backend::setDevice(device); }
+
 DeviceQueue &MessageMemory::queueOf(int device) {
   return queues.try_emplace(device, device).first->second;
 }

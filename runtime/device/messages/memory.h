@@ -13,6 +13,8 @@ public:
   virtual ~MessageMemory() = default;
 
   Vendor vendor() const override;
+  int currentDevice() override;
+  void useDevice(int device) override;
   DeviceQueue &queueOf(int device) override;
   void pin(void *start, size_t size) override;
   bool describe(const void *pointer, Passport &passport) override;

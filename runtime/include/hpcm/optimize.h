@@ -25,8 +25,7 @@ HPCM_EXPORT int HPCM_Optimizing(void);
  * its input when it returns, and a wait has cleared its requests. Such calls start in the program's
  * order. One whose buffers clash with those of an earlier one first waits for it, unless that is a
  * wait. A failure that shows after the call has returned ends the job. Pairs nest. Outside all of
- * them, a
- * `_deferred` call is the plain one. */
+ * them, a `_deferred` call is the plain one. */
 HPCM_EXPORT void HPCM_Defer_begin(void);
 /* The outermost sends the reductions that were held back to share a message. */
 HPCM_EXPORT void HPCM_Defer_end(void);
@@ -38,16 +37,20 @@ HPCM_EXPORT int hpcm_deferring(void);
 /* Calls in two halves.
  *
  * A function with a pause can run up to it under HPCM_START, and on from it under HPCM_FINISH. The
- * second halves come in the order of the first ones, and after HPCM_Complete. */
+ * second halves come in the order of the first ones, after HPCM_Complete, and from the function
+ * that started them. What that function calls in between may have halves of its own, but must not
+ * enter it again. */
 HPCM_EXPORT int HPCM_Starting(void);
 HPCM_EXPORT int HPCM_Finishing(void);
 /* True in the first half, which must then return. */
 HPCM_EXPORT int HPCM_Pause(void);
 /* The same, in a function whose halves each call the same half of another one. */
 HPCM_EXPORT int HPCM_Pause_outer(void);
-HPCM_EXPORT void hpcm_first_half(void);
-HPCM_EXPORT void hpcm_second_half(void);
+HPCM_EXPORT void hpcm_first_half(const char *caller);
+HPCM_EXPORT void hpcm_second_half(const char *caller);
 HPCM_EXPORT void hpcm_keep(const char *key, void *variable, size_t bytes);
+/* The number of first halves that this thread is in, or -1 in a second half. */
+extern HPCM_EXPORT __thread int hpcm_half __attribute__((tls_model("initial-exec")));
 
 /* Staged messages. These wait for the default stream, as the copy that they replace did. */
 HPCM_EXPORT void *hpcm_unstaged(const void *host, const void *device, int receives);
@@ -62,10 +65,17 @@ HPCM_END_C
 /* A status that the function never reads, and that need not outlive it. */
 #define HPCM_UNREAD(status) (hpcm_deferring() ? HPCM_STATUS_IGNORE : (status))
 
-#define HPCM_START(...) (hpcm_first_half(), __VA_ARGS__)
-#define HPCM_FINISH(...) (hpcm_second_half(), __VA_ARGS__)
+#define HPCM_START(...) (hpcm_first_half(__extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
+#define HPCM_FINISH(...) (hpcm_second_half(__extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
 /* Carries a local variable over the pause, with what deferred calls still read or write in it. */
-#define HPCM_KEEP(variable) hpcm_keep(HPCM_SITE " " #variable, &(variable), sizeof(variable))
+#define HPCM_KEEP(variable)                                                                        \
+  (hpcm_half ? hpcm_keep(HPCM_SITE " " #variable, &(variable), sizeof(variable)) : (void)0)
+
+/* So that a plain call of a function with a pause costs no further calls. */
+#define HPCM_Starting() (hpcm_half > 0)
+#define HPCM_Finishing() (hpcm_half < 0)
+#define HPCM_Pause() (hpcm_half && HPCM_Pause())
+#define HPCM_Pause_outer() (hpcm_half > 0 && HPCM_Pause_outer())
 
 /* The buffer of a message: `device` where messages take device memory, and else `host`. In the
  * first case hpcmMemcpy_unstaged copies only what a short message left unwritten. */

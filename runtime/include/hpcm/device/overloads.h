@@ -70,6 +70,11 @@ HPCM_OVERLOAD(hpcmMemcpyToSymbol,
                hpcmMemcpyKind kind = hpcmMemcpyHostToDevice),
               (hpcmMemcpyToSymbol)(hpcm::detail::symbolRange(symbol, offset, bytes, 0), from, bytes,
                                    offset, kind))
+HPCM_OVERLOAD(hpcmMemcpyToSymbol_hoisted,
+              (T &symbol, const void *from, size_t bytes, size_t offset = 0,
+               hpcmMemcpyKind kind = hpcmMemcpyHostToDevice),
+              (hpcmMemcpyToSymbol_hoisted)(hpcm::detail::symbolRange(symbol, offset, bytes, 0),
+                                           from, bytes, offset, kind))
 HPCM_OVERLOAD(hpcmMemcpyToSymbolAsync,
               (T &symbol, const void *from, size_t bytes, size_t offset = 0,
                hpcmMemcpyKind kind = hpcmMemcpyHostToDevice, hpcmStream_t stream = nullptr),

@@ -19,9 +19,12 @@ HPCM_BEGIN_C
 HPCM_EXPORT int hpcm_mpi_reads_device_memory(void);
 /* Ends the process with a message, where that MPI would crash. */
 HPCM_EXPORT void hpcm_refuse_device_buffer(const void *buffer, const char *function);
+/* A wait must leave the handle of such a request, which MPI gives no way to recognise. */
+HPCM_EXPORT void hpcm_note_persistent_request(void);
 HPCM_END_C
 
 #include <hpcm/generated/mpi_system.h>
+#include <hpcm/system/deferred.h>
 #include <hpcm/system/removed.h>
 
 #undef HPCMX_CUDA_AWARE_SUPPORT

@@ -1,0 +1,52 @@
+#include "comm/deferred/deferred_call.h"
+
+namespace hpcm::comm {
+
+template <class Body>
+void DeferredCall::asTheCall(const char *nameInProfile, Body body) noexcept {
+  const Call origin = deferral.call;
+  const char *const outerSite = std::exchange(hpcm_call_site, origin.site);
+  {
+    const profile::Span span(profile::Work::Messaging, nameInProfile);
+    const RuntimeLock lock;
+    const CallScope scope(origin.function);
+    try {
+      body();
+    } catch (...) {
+      abortOnException(origin.function);
+    }
+  }
+  hpcm_call_site = outerSite;
+}
+
+void DeferredCall::start() noexcept {
+  asTheCall(deferral.call.function, [&] { begin(); });
+}
+
+bool DeferredCall::leave() noexcept {
+  {
+    const RuntimeLock lock;
+    advanceCollectives();
+    // An offer of a request that the program holds would have moved while this call blocked.
+    if (!process().transport || isDone() || (!needsProgress() && Send::offered().empty()))
+      return true;
+  }
+  if (!overlapsCalls() || *currentFunction != '\0' || !background::prepare())
+    return false;
+  const RuntimeLock lock;
+  background::tend(*this);
+  return true;
+}
+
+void DeferredCall::finish() noexcept {
+  asTheCall("HPCM_Complete", [&] {
+    end();
+    delete this;
+  });
+}
+
+bool needsProgress(const Receive &receive) {
+  return !receive.done() && receive.capacity() >= process().settings.eagerLimit;
+}
+
+} // namespace hpcm::comm
