@@ -64,10 +64,20 @@ def _entry(table: Table, row: Row) -> str:
     return f"{signature(table, row, table.replacements[row.name])} {{ return {call}; }}"
 
 
+def timing_steps(row: Row) -> list[str]:
+    """The calls that launch, and the captures that the timing of launches must keep out of."""
+    if row.name in ("cudaLaunchKernel", "cudaGraphLaunch"):
+        name = "hpcm" + row.name.removeprefix("cuda")
+        return [f'const hpcm::device::LaunchingCall launch("{name}", stream);']
+    if row.name in ("cudaStreamBeginCapture", "cudaStreamEndCapture"):
+        return ["const hpcm::device::CaptureChange change(stream);"]
+    return []
+
+
 def checked(row: Row, call: str) -> str:
     """The body of a public function. A copy also tells the profile its size."""
     names = {parameter.name for parameter in row.parameters}
-    steps = []
+    steps = timing_steps(row)
     if row.name in ("cudaMemcpy", "cudaMemcpy2D"):
         steps.append("hpcm::device::awaitKernelsForProfile(kind);")
     if row.name.startswith(("cudaMemcpy", "cudaMemset")) and names & {"bytes", "height"}:

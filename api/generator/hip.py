@@ -2,7 +2,7 @@
 
 import re
 
-from .backends import backend_name, signature, source_file
+from .backends import backend_name, signature, source_file, timing_steps
 from .table import Family, Row, Table
 
 _NUMBER = re.compile(r"-?(0x[0-9a-fA-F]+|\d+)")
@@ -58,7 +58,8 @@ def _public(table: Table, row: Row) -> str:
     arguments = ", ".join(f"toHip({parameter.name})" for parameter in row.parameters)
     call = f"callHip([&] {{ return ::{_spelling(row)}({arguments}); }})"
     head = signature(table, row, table.replacements[row.name])
-    return f"{head} {{ return hpcm::device::checked([&] {{ return {call}; }}); }}"
+    body = " ".join([*timing_steps(row), f"return {call};"])
+    return f"{head} {{ return hpcm::device::checked([&] {{ {body} }}); }}"
 
 
 def _same_number(table: Table, row: Row) -> str:

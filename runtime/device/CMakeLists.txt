@@ -39,7 +39,7 @@ if(HPCM_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)
 endif()
 if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
-  hpcm_add_device(cuda "${generated}/cuda_calls.cpp" cuda/backend.cpp)
+  hpcm_add_device(cuda "${generated}/cuda_calls.cpp" cuda/backend.cpp shared/launch_times.cpp)
   target_sources(hpcm_cuda PRIVATE "${generated}/toolkit_calls.cpp")
   target_link_libraries(hpcm_cuda PRIVATE CUDA::cudart ${CMAKE_DL_LIBS})
 
@@ -65,7 +65,7 @@ if(HPCM_HIP AND HPCM_HIPCC_PROGRAM AND HPCM_HIP_HEADERS AND HPCM_HIP_LIBRARY)
   hpcm_expand_api(hip_vectors "${HPCM_INCLUDE_DIR}")
   # As on cpu, errors have CUDA's names and no profiler listens.
   hpcm_add_device(hip "${generated}/hip_calls.cpp" cpu/error_text.cpp cpu/trace.cpp
-    hip/errors.cpp hip/memory.cpp hip/properties.cpp hip/streams.cpp)
+    hip/errors.cpp hip/memory.cpp hip/properties.cpp hip/streams.cpp shared/launch_times.cpp)
   target_sources(hpcm_hip PRIVATE hip/graphs.cpp portable/arrays.cpp portable/textures.cpp)
   file(STRINGS "${HPCM_HIP_HEADERS}/hip/hip_version.h" is_old REGEX "HIP_VERSION_MAJOR [1-5]$")
   set(targets gfx908,gfx90a)

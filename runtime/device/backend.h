@@ -22,4 +22,11 @@ hpcmError_t locate(hpcmPointerAttributes &attributes, const void *pointer);
 hpcmError_t advise(const void *pointer, size_t bytes, hpcmMemoryAdvise advice, int device);
 hpcmError_t prefetch(const void *pointer, size_t bytes, int device, hpcmStream_t stream);
 
+#ifndef HPCM_DEVICE_CPU
+// Also true where the stream is unusable because another one is being captured.
+bool isCapturing(hpcmStream_t stream);
+// Swaps `mode` with the thread's own, which says what it may call during captures.
+void exchangeCaptureMode(hpcmStreamCaptureMode &mode);
+#endif
+
 } // namespace hpcm::device::backend

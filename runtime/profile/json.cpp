@@ -51,7 +51,8 @@ void printJson(const Profile &profile, std::ostream &out) {
     out << "\"state\": " << jsonString(states[static_cast<std::size_t>(rank.state)]);
     for (std::size_t activity = 0; activity < activityCount; ++activity)
       out << ", \"" << activityNames[activity] << "\": " << rank.seconds[activity];
-    out << ", \"eventsLeftOut\": " << rank.eventsLeftOut;
+    out << ", \"deviceSeconds\": " << rank.deviceSeconds
+        << ", \"eventsLeftOut\": " << rank.eventsLeftOut;
   });
   const auto printTimes = [&](const Line &line) {
     out << "\"name\": " << jsonString(line.name) << ", \"calls\": " << line.calls
@@ -65,6 +66,11 @@ void printJson(const Profile &profile, std::ostream &out) {
         << ", \"activity\": " << jsonString(activityNames[static_cast<std::size_t>(line.activity)]);
   });
   printList(out, "ranges", profile.ranges, printTimes);
+  printList(out, "launches", profile.launches, [&](const Line &launch) {
+    out << "\"site\": " << jsonString(launch.site) << ", ";
+    printTimes(launch);
+    out << ", \"untimedCalls\": " << launch.untimedCalls;
+  });
   printList(out, "traffic", profile.routes, [&](const Route &route) {
     out << "\"from\": " << route.from << ", \"to\": " << route.to
         << ", \"messages\": " << route.traffic.messages << ", \"bytes\": " << route.traffic.bytes;

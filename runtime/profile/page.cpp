@@ -83,6 +83,18 @@ void printLines(const Profile &profile, std::ostream &out) {
     out << number(line.bytes ? bytesText(line.bytes) : "");
   }
   out << "</table></div>\n";
+  if (!profile.launches.empty()) {
+    out << "<h2>Kernels on the GPU</h2>\n<div class=scrolls><table "
+           "id=launches><tr><th>Line<th>Kernel"
+        << times;
+    for (const Line &launch : profile.launches) {
+      out << "\n<tr><td><code>" << escape(launch.site.empty() ? "unknown" : launch.site)
+          << "</code><td><code>" << escape(launch.name) << "</code>";
+      printTimes(profile, launch, out);
+    }
+    out << "</table></div>\n<p class=faint>This is the device's time, which runs beside the "
+           "ranks' own.</p>\n";
+  }
   if (profile.ranges.empty())
     return;
   out << "<h2>NVTX ranges</h2>\n<div class=scrolls><table id=ranges><tr><th>Name" << times;

@@ -62,6 +62,12 @@ std::vector<std::string> Profile::caveats() const {
     sentences.push_back(some + " recorded nothing: their program did not load this runtime.");
   if (const std::string some = among(Rank::State::CutShort); !some.empty())
     sentences.push_back(some + " did not exit normally, and are counted up to the end of the job.");
+  std::uint64_t untimed = 0;
+  for (const Line &launch : launches)
+    untimed += launch.untimedCalls;
+  if (untimed != 0)
+    sentences.push_back("The time on the GPU lacks " + std::to_string(untimed) +
+                        (untimed == 1 ? " launch" : " launches") + " that could not be timed.");
   std::uint64_t leftOut = 0;
   double from = seconds;
   for (const Rank &rank : ranks) {

@@ -20,7 +20,10 @@ struct Line {
   std::string site;
   std::string name;
   Activity activity = Activity::Compute;
+  Entry::Kind kind = Entry::Kind::Call;
   std::uint64_t calls = 0, bytes = 0;
+  /// The launches that `seconds` lacks.
+  std::uint64_t untimedCalls = 0;
   double seconds = 0, mostSecondsOfARank = 0;
 };
 
@@ -33,6 +36,8 @@ struct Rank {
 
   State state = State::NotRecorded;
   std::array<double, activityCount> seconds{};
+  /// The time of its launches on a GPU, which runs beside all the above.
+  double deviceSeconds = 0;
   std::uint64_t eventsLeftOut = 0;
   /// Seconds into the job, if events were left out.
   double thinnedFrom = 0;
@@ -63,7 +68,7 @@ struct Profile {
   double seconds = 0;
   std::vector<Rank> ranks;
   /// The longest first.
-  std::vector<Line> lines, ranges;
+  std::vector<Line> lines, ranges, launches;
   std::vector<Route> routes;
   std::vector<Energy> energy;
 };

@@ -52,26 +52,27 @@ public:
     }
 
     std::vector<Line> entries;
-    std::vector<bool> isRange;
     for (const Entry &entry :
          std::span(record.entries).first(std::min(record.entryCount, Record::mostEntries))) {
       entries.push_back(toLine(record, entry));
-      isRange.push_back(entry.isRange != 0);
+      if (entry.kind == Entry::Kind::Launch)
+        rank.deviceSeconds += entries.back().seconds;
     }
-    addLines(entries, isRange);
-    timeline.addRank(number, entries, isRange,
+    addLines(entries);
+    timeline.addRank(number, entries,
                      record.events().first(std::min(record.eventCount, record.eventCapacity)));
   }
 
   void finish() {
+    const std::array listsByKind = {&profile.lines, &profile.ranges, &profile.launches};
     for (const auto &[key, line] : lines)
-      (std::get<bool>(key) ? profile.ranges : profile.lines).push_back(line);
-    for (std::vector<Line> *list : {&profile.lines, &profile.ranges})
+      listsByKind[static_cast<std::size_t>(line.kind)]->push_back(line);
+    for (std::vector<Line> *list : listsByKind)
       std::ranges::sort(*list, std::greater(), &Line::seconds);
   }
 
 private:
-  using Key = std::tuple<bool, std::string, std::string, Activity>;
+  using Key = std::tuple<Entry::Kind, std::string, std::string, Activity>;
 
   Line toLine(Record &record, const Entry &entry) const {
     record.text.back() = '\0';
@@ -85,23 +86,27 @@ private:
     return {.site = textAt(entry.site),
             .name = textAt(entry.name),
             .activity = std::min(entry.activity, Activity::Kernels),
+            .kind = std::min(entry.kind, Entry::Kind::Launch),
             .calls = entry.calls,
             .bytes = entry.bytes,
+            .untimedCalls = entry.kind == Entry::Kind::Launch
+                                ? entry.calls - std::min(entry.calls, entry.timedCalls)
+                                : 0,
             .seconds = isPossible ? toSeconds(time) : 0};
   }
 
   /// A line of a header may have an entry for each file that includes it.
-  void addLines(std::span<const Line> entries, const std::vector<bool> &isRange) {
+  void addLines(std::span<const Line> entries) {
     std::map<Key, double> ofThisRank;
-    for (std::size_t index = 0; index < entries.size(); ++index) {
-      const Line &entry = entries[index];
+    for (const Line &entry : entries) {
       if (entry.calls == 0)
         continue;
-      const Key key{isRange[index], entry.site, entry.name, entry.activity};
-      Line &sum =
-          lines.try_emplace(key, Line{entry.site, entry.name, entry.activity}).first->second;
+      const Key key{entry.kind, entry.site, entry.name, entry.activity};
+      Line &sum = lines.try_emplace(key, Line{entry.site, entry.name, entry.activity, entry.kind})
+                      .first->second;
       sum.calls += entry.calls;
       sum.bytes += entry.bytes;
+      sum.untimedCalls += entry.untimedCalls;
       sum.seconds += entry.seconds;
       sum.mostSecondsOfARank = std::max(sum.mostSecondsOfARank, ofThisRank[key] += entry.seconds);
     }

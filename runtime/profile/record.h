@@ -23,19 +23,25 @@ inline Nanoseconds now() {
 enum class Activity : std::uint32_t { Compute, Waiting, Copies, Kernels };
 inline constexpr std::size_t activityCount = 4;
 
-/// One function at one source line, or one name of an NVTX range.
+/// One function or GPU kernel at one source line, or one name of an NVTX range.
 struct Entry {
+  enum class Kind : std::uint32_t { Call, Range, Launch };
   /// Offsets into the record's text.
   std::uint32_t name, site;
   Activity activity;
   /// How many threads are in it. `time` lacks their ends, and has their starts subtracted.
   std::uint32_t open;
   std::uint64_t calls, bytes, time;
-  std::uint32_t isRange;
+  Kind kind;
+  /// Of a launch, whose `time` is the device's: how many of its calls that covers.
+  std::uint64_t timedCalls;
 };
 
 struct Event {
   enum class Shape : std::uint32_t { Nested, Overlapping, Instant };
+  /// The numbers of threads from this one on stand for streams of a GPU.
+  static constexpr std::uint16_t mostStreams = 256, firstStream = UINT16_MAX - mostStreams + 1;
+
   Nanoseconds start, duration;
   std::uint64_t bytes;
   std::uint16_t entry, thread;
@@ -49,7 +55,7 @@ struct Traffic {
 /// A Traffic for each rank follows it, and then the events.
 struct Record {
   /// Changes with the layout. A rank whose runtime has another records nothing.
-  static constexpr std::uint64_t currentMagic = 0x0131'666f'7270'6368;
+  static constexpr std::uint64_t currentMagic = 0x0231'666f'7270'6368;
   static constexpr std::uint32_t mostEntries = 4096;
 
   static std::size_t sizeFor(std::size_t ranks, std::size_t events) {

@@ -55,7 +55,10 @@ public:
       otherCalls[index] = add("other calls", "", static_cast<Activity>(index), mostEntries);
     otherRanges = add("other ranges", "", Activity::Compute, mostEntries);
     if (otherRanges)
-      otherRanges->isRange = 1;
+      otherRanges->kind = Entry::Kind::Range;
+    otherLaunches = add("other kernels", "", Activity::Kernels, mostEntries);
+    if (otherLaunches)
+      otherLaunches->kind = Entry::Kind::Launch;
   }
 
   void begin(Span &span, Work work, const char *name, const char *site) {
@@ -111,7 +114,7 @@ public:
     } else if (Entry *added = ranges.size() < mostRanges
                                   ? add(name, "", Activity::Compute, mostEntries - spareEntries)
                                   : nullptr) {
-      added->isRange = 1;
+      added->kind = Entry::Kind::Range;
       entry = ranges[&record.text[added->name]] = added;
     }
     return {entry, now()};
@@ -122,6 +125,26 @@ public:
     ++range.entry->calls;
     range.entry->time += time - range.start;
     addEvent(*range.entry, range.start, time, 0, shape);
+  }
+
+  Entry *countLaunch(const char *kernel, const char *site) {
+    Entry *&entry = launches[{reinterpret_cast<std::uintptr_t>(site), kernel}];
+    if (!entry)
+      entry = add(kernel, site, Activity::Kernels, mostEntries - spareEntries);
+    if (!entry)
+      entry = otherLaunches;
+    if (entry) {
+      entry->kind = Entry::Kind::Launch;
+      ++entry->calls;
+    }
+    return entry;
+  }
+
+  void timeLaunch(Entry &launch, std::size_t stream, Nanoseconds start, Nanoseconds duration) {
+    launch.time += duration;
+    ++launch.timedCalls;
+    addEvent(launch, start, start + duration, 0, Event::Shape::Nested,
+             static_cast<std::uint16_t>(Event::firstStream + stream));
   }
 
   Record &record;
@@ -187,26 +210,27 @@ private:
     record.eventsLeftOut += later.size() - kept;
   }
 
+  /// With no `track`, it is this thread's.
   void addEvent(const Entry &entry, Nanoseconds start, Nanoseconds end, std::uint64_t bytes,
-                Event::Shape shape) {
+                Event::Shape shape, std::uint16_t track = 0) {
     if (record.eventCount == record.eventCapacity)
       thinOut();
     if (end - start <= longestLeftOut) {
       ++record.eventsLeftOut;
       return;
     }
-    if (thisThread.number == 0)
-      thisThread.number = threads < UINT16_MAX ? ++threads : threads;
+    if (track == 0 && thisThread.number == 0)
+      thisThread.number = threads + 1 < Event::firstStream ? ++threads : threads;
+    track = track ? track : thisThread.number;
     const auto index = static_cast<std::uint16_t>(&entry - record.entries.data());
-    record.events()[record.eventCount] = {start, end - start,       bytes,
-                                          index, thisThread.number, shape};
+    record.events()[record.eventCount] = {start, end - start, bytes, index, track, shape};
     ++record.eventCount;
   }
 
-  std::map<std::pair<std::uintptr_t, const void *>, Entry *> calls;
+  std::map<std::pair<std::uintptr_t, const void *>, Entry *> calls, launches;
   std::map<std::string_view, Entry *> ranges;
   std::array<Entry *, activityCount> otherCalls{};
-  Entry *otherRanges = nullptr;
+  Entry *otherRanges = nullptr, *otherLaunches = nullptr;
   Nanoseconds longestLeftOut = -1;
   std::uint16_t threads = 0;
 };
@@ -302,6 +326,17 @@ Range beginRange(std::string_view name) noexcept {
 void endRange(Range range, Event::Shape shape) noexcept {
   if (range.entry)
     withRecorder([&](Recorder &self) { self.endRange(range, shape); });
+}
+
+Entry *countLaunch(const char *kernel, const char *site) noexcept {
+  Entry *entry = nullptr;
+  withRecorder([&](Recorder &self) { entry = self.countLaunch(kernel, site); });
+  return entry;
+}
+
+void timeLaunch(Entry *launch, std::size_t stream, Nanoseconds start,
+                Nanoseconds duration) noexcept {
+  withRecorder([&](Recorder &self) { self.timeLaunch(*launch, stream, start, duration); });
 }
 
 } // namespace hpcm::profile

@@ -64,6 +64,12 @@ struct Range {
 HPCM_EXPORT Range beginRange(std::string_view name) noexcept;
 HPCM_EXPORT void endRange(Range range, Event::Shape shape) noexcept;
 
+/// A launch on a GPU, whose time is known only later, if at all. Null if it cannot be recorded.
+HPCM_EXPORT Entry *countLaunch(const char *kernel, const char *site) noexcept;
+/// `stream` numbers a track of the timeline, and is less than Event::mostStreams.
+HPCM_EXPORT void timeLaunch(Entry *launch, std::size_t stream, Nanoseconds start,
+                            Nanoseconds duration) noexcept;
+
 inline void noteBytes(std::uint64_t bytes) {
   if (isOn())
     recordBytes(bytes);

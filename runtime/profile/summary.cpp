@@ -62,6 +62,7 @@ void printSummary(const Profile &profile, std::ostream &out) {
   out << "\nProfile of " << printable(profile.command) << ": " << timeText(profile.seconds) << '\n';
   printRanks(profile, out);
   printLines(profile, profile.lines, mostLines, "line", out);
+  printLines(profile, profile.launches, mostLines, "kernel, timed on the GPU", out);
   printLines(profile, profile.ranges, mostRanges, "NVTX range", out);
   out << '\n';
   if (!profile.routes.empty()) {

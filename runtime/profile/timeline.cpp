@@ -12,6 +12,12 @@ std::string microseconds(Nanoseconds time) {
   return std::to_string(time / 1000) + "." + std::to_string(1000 + time % 1000).substr(1);
 }
 
+std::string trackName(int thread) {
+  return thread < Event::firstStream
+             ? "thread " + std::to_string(thread)
+             : "GPU stream " + std::to_string(thread - Event::firstStream + 1);
+}
+
 } // namespace
 
 Timeline::Timeline(std::ostream &out, Nanoseconds origin) : out(out), origin(origin) {
@@ -25,14 +31,13 @@ std::ostream &Timeline::beginEvent(char phase, int rank, int thread) {
              << ",\"tid\":" << process + thread;
 }
 
-void Timeline::addRank(int rank, std::span<const Line> entries, const std::vector<bool> &isRange,
-                       std::span<Event> events) {
+void Timeline::addRank(int rank, std::span<const Line> entries, std::span<Event> events) {
   beginEvent('M', rank, 0) << R"(,"name":"process_name","args":{"name":"rank )" << rank << "\"}}";
   std::vector<std::string> labels, sites;
-  for (std::size_t index = 0; index < entries.size(); ++index) {
-    const Line &entry = entries[index];
-    const char *category =
-        isRange[index] ? "nvtx" : activityNames[static_cast<std::size_t>(entry.activity)];
+  for (const Line &entry : entries) {
+    const char *category = entry.kind == Entry::Kind::Range
+                               ? "nvtx"
+                               : activityNames[static_cast<std::size_t>(entry.activity)];
     labels.push_back(",\"name\":" + jsonString(entry.name) + ",\"cat\":" + jsonString(category));
     sites.push_back(jsonString(entry.site));
   }
@@ -46,7 +51,7 @@ void Timeline::addRank(int rank, std::span<const Line> entries, const std::vecto
       continue;
     if (threads.insert(event.thread).second)
       beginEvent('M', rank, event.thread)
-          << R"(,"name":"thread_name","args":{"name":"thread )" << event.thread << "\"}}";
+          << R"(,"name":"thread_name","args":{"name":")" << trackName(event.thread) << "\"}}";
     const auto at = [&](char phase, Nanoseconds offset) -> std::ostream & {
       return beginEvent(phase, rank, event.thread)
              << labels[event.entry] << ",\"ts\":" << microseconds(event.start - origin + offset);
@@ -59,7 +64,7 @@ void Timeline::addRank(int rank, std::span<const Line> entries, const std::vecto
       at('e', event.duration) << R"(,"id2":{"local":")" << overlapping << "\"}}";
     } else {
       at('X', 0) << ",\"dur\":" << microseconds(event.duration);
-      if (!isRange[event.entry])
+      if (entries[event.entry].kind != Entry::Kind::Range)
         out << R"(,"args":{"line":)" << sites[event.entry] << ",\"bytes\":" << event.bytes << '}';
       out << '}';
     }

@@ -11,8 +11,7 @@ public:
   Timeline(std::ostream &out, Nanoseconds origin);
 
   /// `entries` has what each event's `entry` names.
-  void addRank(int rank, std::span<const Line> entries, const std::vector<bool> &isRange,
-               std::span<Event> events);
+  void addRank(int rank, std::span<const Line> entries, std::span<Event> events);
   void finish();
 
 private:

@@ -4,6 +4,7 @@ It needs no LLVM where `--prepare` has done the migrations beforehand.
 """
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -153,6 +154,23 @@ class Host:
         assert printed == "done\n", printed
         return ""
 
+    def launch_times(self) -> str:
+        program, folder = self.scratch / "timed-launches", self.scratch / "profile"
+        self.start("hpcm-c++", ROOT / "runtime/test/wrapper/timed_launches.cu", "-o", program)
+        printed = self.start("hpcm-run", "-n", "1", "--profile", folder, program)
+        assert printed == "done\n", printed
+        profile = json.loads((folder / "profile.json").read_text())
+        kernels = profile["lines" if self.device == "cpu" else "launches"]
+        found = {line["name"]: line for line in kernels}
+        short, long = found["spin<Short>"], found["spin<Long>"]
+        assert short["calls"] == long["calls"] == 5, kernels
+        assert not short.get("untimedCalls") and not long.get("untimedCalls"), kernels
+        # The time of issuing them would be the same for both.
+        ratio = long["seconds"] / short["seconds"]
+        assert 3 < ratio < 30, f"ten times the work took {ratio:.1f} times as long"
+        assert long["seconds"] < profile["seconds"], kernels
+        return f"ten times the work took {ratio:.1f} times as long"
+
     def benchmark(self, source: Path) -> str:
         trees = {"hpcm-c++": self.migrated} | ({"nvcc": ROOT} if self.device == "cuda" else {})
         for compiler, tree in trees.items():
@@ -181,6 +199,7 @@ def all_tests() -> list[Test]:
     sources = sorted(path.relative_to(ROOT) for path in (ROOT / KERNELS).glob("*.cu"))
     return [
         Test("launches", Host.launches),
+        Test("launch-times", Host.launch_times),
         *(Test("/".join(case.parts[-2:]), partial(Host.case, case=case), case) for case in cases()),
         *(
             Test(f"benchmark/{path.stem}", partial(Host.benchmark, source=path), path.parent)

@@ -57,6 +57,16 @@ hpcmError_t prefetch(const void *pointer, size_t bytes, int device, hpcmStream_t
 #endif
 }
 
+bool isCapturing(hpcmStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return cudaStreamIsCapturing(stream, &status) == cudaErrorStreamCaptureImplicit ||
+         status != cudaStreamCaptureStatusNone;
+}
+
+void exchangeCaptureMode(hpcmStreamCaptureMode &mode) {
+  cudaThreadExchangeStreamCaptureMode(&mode);
+}
+
 } // namespace hpcm::device::backend
 
 hpcmError_t hpcmGraphAddDependencies(hpcmGraph_t graph, const hpcmGraphNode_t *from,

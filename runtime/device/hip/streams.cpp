@@ -1,4 +1,4 @@
-// Host functions in a stream, whose types differ from HIP's.
+// Captures of a stream, and host functions in one, whose types differ from HIP's.
 #include "device/hip/conversions.h"
 
 #include <functional>
@@ -30,14 +30,25 @@ hpcmError_t streamAddCallback(hpcmStream_t stream, hpcmStreamCallback_t callback
   return enqueue(stream, [=](hpcmError_t status) { callback(stream, status, data); }, flags);
 }
 
+bool isCapturing(hpcmStream_t stream) {
+  hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
+  keepLastError();
+  return stream && hipStreamIsCapturing(stream, &capture) == hipSuccess &&
+         capture != hipStreamCaptureStatusNone;
+}
+
+void exchangeCaptureMode(hpcmStreamCaptureMode &mode) {
+  static_assert(int(hipStreamCaptureModeRelaxed) == hpcmStreamCaptureModeRelaxed);
+  auto native = hipStreamCaptureMode(mode);
+  callHip([&] { return hipThreadExchangeStreamCaptureMode(&native); });
+  mode = hpcmStreamCaptureMode(native);
+}
+
 // The library of HIP 5.2 has no hipLaunchHostFunc, and a callback cannot be captured.
 hpcmError_t launchHostFunc(hpcmStream_t stream, hpcmHostFn_t function, void *data) {
   if (!function)
     return hpcmErrorInvalidValue;
-  hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
-  keepLastError();
-  if (stream && hipStreamIsCapturing(stream, &capture) == hipSuccess &&
-      capture != hipStreamCaptureStatusNone)
+  if (isCapturing(stream))
     return hpcmErrorNotSupported;
   return enqueue(
       stream,

@@ -117,6 +117,8 @@ hpcmError_t hpcmDeviceReset() {
     int device = 0;
     const bool known = backend::getDevice(&device) == hpcmSuccess;
     prepareMessagesForReset();
+    if (known && timesLaunches())
+      dropLaunchEvents(device);
     const hpcmError_t error = backend::deviceReset();
     if (known && error == hpcmSuccess) {
       takeAllocationsOf(device);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/backend.h"
+#include "device/shared/launch_times.h"
 #include "profile/recorder.h"
 
 #include <new>
@@ -23,7 +24,10 @@ hpcmError_t checked(Body body, const char *function = __builtin_FUNCTION()) noex
   if (hpcmError_t sticky = stickyError())
     return noteError(sticky);
   try {
-    return noteError(body());
+    const hpcmError_t error = noteError(body());
+    if (timesLaunches())
+      collectLaunchTimes();
+    return error;
   } catch (const std::bad_alloc &) {
     return noteError(hpcmErrorMemoryAllocation);
   }

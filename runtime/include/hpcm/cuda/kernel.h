@@ -3,8 +3,31 @@
 #define HPCM_CUDA_KERNEL_H
 
 // clang-format off
+#ifdef __CUDA_ARCH__
 #define HPCM_LAUNCH(kernel, ...) kernel<<<__VA_ARGS__>>>
+#else
+// The assignment takes in the grid, and leaves the rest of the configuration as it is.
+#define HPCM_LAUNCH(kernel, ...)                                                                   \
+  kernel<<<::hpcm::device::TimedLaunch(HPCM_SITE, #kernel) = __VA_ARGS__>>>
 // clang-format on
+
+#include <hpcm/device/timed_launch.h>
+
+namespace hpcm {
+namespace device {
+
+// nvcc turns the chevrons into a call of this name, and the host's compiler then finds this
+// function by its first argument. If it did not, the launch would be the same, and not timed.
+inline unsigned __cudaPushCallConfiguration(TimedLaunch &launch, dim3 block, size_t sharedBytes = 0,
+                                            cudaStream_t stream = nullptr) {
+  launch.begin(stream);
+  return ::__cudaPushCallConfiguration(launch, block, sharedBytes, stream);
+}
+
+} // namespace device
+} // namespace hpcm
+#endif
+
 #define HPCM_SHARED_ARRAY(name, ...) extern __shared__ __VA_ARGS__ name[]
 
 // The warp functions without a mask, which sm_70 and later lack.

@@ -18,6 +18,7 @@
 #include <hpcm/hip/end_native.h>
 // clang-format on
 
+#include <hpcm/device/timed_launch.h>
 #include <hpcm/hip/atomics.h>
 #include <hpcm/hip/indices.h>
 #include <hpcm/hip/math.h>
@@ -45,10 +46,12 @@ inline Configuration &configuration() {
   return latest;
 }
 
-inline dim3 configure(dim3 grid, dim3 block, size_t sharedBytes = 0, hipStream_t stream = nullptr) {
+inline dim3 configure(device::TimedLaunch &&launch, dim3 grid, dim3 block, size_t sharedBytes = 0,
+                      hipStream_t stream = nullptr) {
   // A launch that succeeds would make HIP forget the error of the one before it.
   (hpcmPeekAtLastError)();
   configuration() = {grid, block, sharedBytes, stream};
+  launch.begin(stream);
   return grid;
 }
 
@@ -59,7 +62,8 @@ inline dim3 configure(dim3 grid, dim3 block, size_t sharedBytes = 0, hipStream_t
 // evaluates the four parts from left to right.
 // clang-format off
 #define HPCM_LAUNCH(kernel, ...)                                                                   \
-  kernel<<<::hpcm::hip::configure(__VA_ARGS__), ::hpcm::hip::configuration().block,                \
+  kernel<<<::hpcm::hip::configure({HPCM_SITE, #kernel}, __VA_ARGS__),                              \
+           ::hpcm::hip::configuration().block,                                                     \
            ::hpcm::hip::configuration().sharedBytes, ::hpcm::hip::configuration().stream>>>
 // clang-format on
 #define HPCM_SHARED_ARRAY(name, ...) extern __shared__ __VA_ARGS__ name[]
