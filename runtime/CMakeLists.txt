@@ -49,6 +49,7 @@ add_subdirectory(device/messages)
 if(HPCM_TESTS)
   add_subdirectory(test/device)
   add_subdirectory(test/wrapper)
+  add_subdirectory(test/optimize)
 endif()
 
 add_subdirectory(package)

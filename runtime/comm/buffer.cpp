@@ -57,6 +57,22 @@ Buffer Buffer::ofBytes(const void *start, std::size_t size) {
   return {start, size, datatypes[HPCM_BYTE]};
 }
 
+optimize::Region Buffer::region() const {
+  if (length == 0)
+    return {};
+  const Datatype &type = *datatype;
+  auto all = optimize::Region::ofElements(address, elements, type.extent(), type.trueBounds.lower,
+                                          type.trueBounds.upper);
+  const Run &run = type.runs[0];
+  const std::ptrdiff_t stride = type.solid() ? type.extent() : run.stride;
+  if (type.runs.size() == 1 && (type.solid() || elements == 1) &&
+      run.offset == type.trueBounds.lower && stride > static_cast<std::ptrdiff_t>(run.length)) {
+    all.stride = stride;
+    all.width = run.length;
+  }
+  return all;
+}
+
 const Datatype &Buffer::checkedType(const void *start, int count, HPCM_Datatype type) {
   // MPICH accepts any datatype with a count of 0, and programs rely on it.
   if (checkedCount(count) == 0 && type == HPCM_DATATYPE_NULL)

@@ -52,12 +52,7 @@ public:
     return other;
   }
   /// From its lowest byte of data to its highest.
-  optimize::Region region() const {
-    return length == 0 ? optimize::Region()
-                       : optimize::Region::ofElements(address, elements, datatype->extent(),
-                                                      datatype->trueBounds.lower,
-                                                      datatype->trueBounds.upper);
-  }
+  optimize::Region region() const;
 
   /// That of its first byte.
   DeviceMemory::Location location() const {

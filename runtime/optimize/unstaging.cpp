@@ -24,7 +24,7 @@ constexpr std::size_t mostRemembered = 4096;
 constexpr int copiesOnTrial = 32;
 
 struct Receive {
-  const void *host;
+  const void *host = nullptr;
   std::size_t bytes = 0;
 };
 
@@ -87,7 +87,11 @@ bool expect(const void *host, const void *device) {
   const std::scoped_lock lock(all.mutex);
   if (all.receives.size() >= mostRemembered && !all.receives.contains(device))
     return false;
-  all.receives[device] = {host};
+  Receive &receive = all.receives[device];
+  // The program left out the copy after the last message.
+  if (HostBuffer *buffer = receive.bytes != 0 ? all.bufferAt(receive.host) : nullptr)
+    buffer->outdated = std::max(buffer->outdated, receive.bytes);
+  receive = {host};
   expectsReceives = true;
   return true;
 }

@@ -26,7 +26,8 @@ void DeferredCall::start() noexcept {
 bool DeferredCall::leave() noexcept {
   {
     const RuntimeLock lock;
-    advanceCollectives();
+    if (process().bundles.holdsAny())
+      asTheCall("HPCM_Defer_end", advanceCollectives);
     // An offer of a request that the program holds would have moved while this call blocked.
     if (!process().transport || isDone() || (!needsProgress() && Send::offered().empty()))
       return true;

@@ -11,6 +11,10 @@
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wvariadic-macros"
+/* g++ before 13 ignores that in its preprocessor. */
+#if defined(__cplusplus) && __cplusplus < 201103L
+#pragma GCC system_header
+#endif
 
 HPCM_BEGIN_C
 

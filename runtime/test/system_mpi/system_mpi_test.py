@@ -31,8 +31,8 @@ int main(void) {
 LAUNCHER = {
     "mpich": "mpiexec.mpich -launcher fork -localhost 127.0.0.1 -hosts 127.0.0.1"
     " -genv UCX_TLS sm,self -genv UCX_NET_DEVICES lo",
-    "openmpi": "mpiexec.openmpi --allow-run-as-root --mca pml ob1 --mca btl self"
-    " --mca oob_tcp_if_include lo",
+    "openmpi": "mpiexec.openmpi --allow-run-as-root --oversubscribe --mca pml ob1"
+    " --mca btl self,vader --mca oob_tcp_if_include lo",
 }[MPI]
 
 
@@ -82,6 +82,12 @@ class SystemMpi(unittest.TestCase):
         printed = self.start(f"{LAUNCHER} -n 1 ./app", 1, HPCM_CPU_STRICT="1")
         self.assertIn("aware: 0\n", printed)
         self.assertRegex(printed, r"MPI_Allreduce was given device memory.*\[mpi-not-gpu-aware]")
+
+    def test_optimized_code_runs(self) -> None:
+        shutil.copytree(Path(__file__).parent.parent / "optimize", self.folder, dirs_exist_ok=True)
+        for name in ("halves", "copies", "random_windows"):
+            self.start(f"hpcm-cc -Wall -Werror {name}.c -o app", 0, **ON_MPI)
+            self.assertEqual(self.start(f"{LAUNCHER} -n 2 ./app"), "")
 
     def test_our_launcher_refuses_it(self) -> None:
         self.start("hpcm-cc main.c -o app", 0, **ON_MPI)

@@ -5,7 +5,7 @@ set_tests_properties(wrapper/text PROPERTIES TIMEOUT 60)
 
 get_property(nvcc GLOBAL PROPERTY HPCM_NVCC)
 get_property(hipcc GLOBAL PROPERTY HPCM_HIPCC)
-foreach(suite commands cpu cuda hip launch_times)
+foreach(suite commands cpu cuda hip launch_times optimized)
   add_test(NAME wrapper/${suite}
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py")
   set_tests_properties(wrapper/${suite} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77

@@ -24,6 +24,9 @@ class Cuda(Workspace):
         self.assertIn("libhpcm_cuda.so", libraries)
         self.assertNotRegex(libraries, "libhpcm_cpu|not found")
 
+    def test_optimized_code_links(self) -> None:
+        self.start(f"hpcm-c++ -Werror all-warnings -DUNOPTIMIZED '{HERE}/optimized.cu'")
+
     def test_messages_have_their_kernels(self) -> None:
         library = self.bin.parent / "lib/libhpcm_cuda_messages.so"
         self.assertIn(b".nv_fatbin", library.read_bytes())

@@ -26,6 +26,9 @@ class Hip(Workspace):
     def test_names_have_the_meaning_that_cuda_gives_them(self) -> None:
         self.start(f"hpcm-c++ -c '{HERE}/cuda_meanings.cu' '-DTEXT=\"a b\"'")
 
+    def test_optimized_code_links(self) -> None:
+        self.start(f"hpcm-c++ -DUNOPTIMIZED '{HERE}/optimized.cu'", HPCM_HIP_ARCH="gfx90a")
+
     def test_messages_have_their_kernels(self) -> None:
         library = self.bin.parent / "lib/libhpcm_hip_messages.so"
         self.assertIn(b"amdhsa--gfx90a", library.read_bytes())
