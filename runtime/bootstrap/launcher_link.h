@@ -1,4 +1,4 @@
-// A rank's socket to its launcher, and the runtime's one background thread, which tends it.
+// A rank's socket to its launcher, and the background thread that tends it.
 #ifndef HPCM_BOOTSTRAP_LAUNCHER_LINK_H
 #define HPCM_BOOTSTRAP_LAUNCHER_LINK_H
 

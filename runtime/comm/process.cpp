@@ -5,6 +5,7 @@
 #include "comm/progress.h"
 #include "comm/reduction.h"
 #include "comm/request.h"
+#include "optimize/setting.h"
 
 #include <cstdio>
 #include <map>
@@ -30,12 +31,21 @@ void onLostMessage(const std::string &reason) {
   abortJob(1, "lost touch with another rank: " + reason);
 }
 
+Deferring whatToDefer(const bootstrap::Place &place, const Settings &settings) {
+  const bool usesNetwork = place.size > 1 && (settings.tcpOnly || place.localSize != place.size);
+  if (optimize::setting() == optimize::Setting::Always || usesNetwork)
+    return Deferring::Everything;
+  // Shared memory answers sooner than a call can be deferred, unless ranks take turns on a core.
+  return place.crowded && place.size > 1 ? Deferring::ShortReductions : Deferring::Nothing;
+}
+
 } // namespace
 
 Process::Process(bootstrap::Job &job, int threadLevel)
     : job(job), settings(Settings::fromEnvironment(job.place.localSize == job.place.size)),
-      threadLevel(threadLevel), mailbox(job.place.size), flow(job.place.size, settings.eagerLimit),
-      buffering(job.place.size), messagesSent(job.place.size) {
+      threadLevel(threadLevel), deferring(whatToDefer(job.place, settings)),
+      mailbox(job.place.size), flow(job.place.size, settings.eagerLimit), buffering(job.place.size),
+      messagesSent(job.place.size) {
   const bootstrap::Place &place = job.place;
   if (place.size > 1)
     transport = std::make_unique<transport::Transport>(

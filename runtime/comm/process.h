@@ -20,6 +20,9 @@ enum class Stage { Unstarted, Running, Finished };
 
 extern std::atomic<Stage> stage;
 
+/// Which of the `_deferred` calls return early.
+enum class Deferring { Nothing, ShortReductions, Everything };
+
 struct Process {
   Process(bootstrap::Job &job, int threadLevel);
 
@@ -28,6 +31,7 @@ struct Process {
   bootstrap::Job &job;
   const Settings settings;
   const int threadLevel;
+  const Deferring deferring;
   const pthread_t mainThread = pthread_self();
   Mailbox mailbox;
   FlowControl flow;

@@ -172,7 +172,7 @@ struct Operands {
 
 /// Finishes the calls that write the input, which is to be copied at once.
 void awaitInput(const Operands &operands) {
-  if (hpcm::optimize::deferDepth == 0 || stage != Stage::Running || !hpcm::optimize::hasDeferred())
+  if (!mayDefer() || !hpcm::optimize::hasDeferred())
     return;
   hpcm::optimize::Region input;
   {

@@ -6,20 +6,19 @@
 #include "comm/background.h"
 #include "comm/recycled.h"
 #include "comm/transfer.h"
-#include "optimize/setting.h"
 #include "optimize/window.h"
 
 #include <memory>
 
 namespace hpcm::comm {
 
-/// Whether waits are long enough to be worth hiding, and so worth a thread. Within a host they are
-/// not, and only merging pays.
-inline bool overlapsCalls() {
-  const Process &self = process();
-  return optimize::setting() == optimize::Setting::Always ||
-         (self.transport &&
-          (self.settings.tcpOnly || self.job.place.localSize != self.job.place.size));
+/// Whether waits are long enough to be worth hiding, and so worth a thread.
+inline bool overlapsCalls() { return process().deferring == Deferring::Everything; }
+
+/// False where no call of this thread can be pending, and none is to be.
+inline bool mayDefer() {
+  return optimize::deferDepth != 0 && stage == Stage::Running &&
+         process().deferring != Deferring::Nothing;
 }
 
 /// Its constructor checks the arguments, and has no effect if it throws.
@@ -53,11 +52,11 @@ bool needsProgress(const Receive &receive);
 /// be made. That one also reports the errors that `make` throws.
 template <class Make, class Plain>
 int deferOr(const char *function, Make make, Plain plain) noexcept {
-  if (optimize::deferDepth == 0)
+  if (!mayDefer())
     return plain();
   DeferredCall *deferred = nullptr;
   // A callback runs inside another call, which the background thread must not join.
-  if (stage == Stage::Running && *currentFunction == '\0') {
+  if (*currentFunction == '\0') {
     const RuntimeLock lock;
     const CallScope scope(function);
     try {

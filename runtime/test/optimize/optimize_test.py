@@ -63,7 +63,7 @@ class Jobs(unittest.TestCase):
         )
 
     def test_reductions_share_a_message(self) -> None:
-        for way, messages in (("", 100), ("TRANSPORT=tcp", 100), ("OPTIMIZE=0", 300)):
+        for way, messages in zip((*DEFERRING, "OPTIMIZE=0"), (100, 100, 300), strict=True):
             self.job(2, "--profile=measured deferring_rank merge", way)
             profile = json.loads((self.folder / "measured/profile.json").read_text())
             self.assertEqual([each["messages"] for each in profile["traffic"]], [messages] * 2)
