@@ -3,6 +3,7 @@
 #include "ReadTree.h"
 #include "hpcm/Analysis/Checks.h"
 #include "hpcm/Dialect/Anchors.h"
+#include "hpcm/Dialect/SourceFacts.h"
 #include "hpcm/Rewrite/Rewrite.h"
 #include "hpcm/Tokens/ForeignCode.h"
 
@@ -65,6 +66,9 @@ public:
 
   Expected<Outcome> run() {
     Error error = read();
+    if (!error && options.optimizes && any_of(tree.files, isFortran))
+      session.module()->setAttr(hpc::foreignCallersAttribute,
+                                mlir::UnitAttr::get(session.module().getContext()));
     if (!error)
       error = options.result == Result::Module ? printModule() : writeOutput();
     error = joinErrors(std::move(error), publishDiagnostics());
@@ -101,6 +105,12 @@ private:
   }
 
   Error writeOutput() {
+    if (Error error = options.optimizes ? session.optimize() : Error::success())
+      return error;
+    // A module that was read from a file may hold changes, which only its whole units show.
+    if (Error error = options.optimizes && options.moduleFile.empty() ? session.summarize()
+                                                                      : Error::success())
+      return error;
     if (Error error = session.runPasses())
       return error;
     checkForDevices();
@@ -121,6 +131,7 @@ private:
       return buildFiles.takeError();
 
     report = {options.backEnds, rewritten->files, describeKernels(session.module()), tree.leftOut};
+    reportOptimizations();
     for (const TreeFile &file : tree.files)
       if (!sources.contains(file.path))
         reportOtherFile(file, buildFiles->contains(file.path));
@@ -138,6 +149,25 @@ private:
     contents["hpcm-report.json"] = renderJson(report, diagnostics);
     contents["hpcm-report.html"] = renderHtml(report, diagnostics);
     return writeTree(tree, contents, options.output);
+  }
+
+  void reportOptimizations() {
+    for (hpc::AdviceOp advice : session.module().getOps<hpc::AdviceOp>()) {
+      const bool isApplied = advice.getKind() == hpc::AdviceKind::applied;
+      if (!isApplied && advice.getKind() != hpc::AdviceKind::refused)
+        continue;
+      const OptimizationReport &entry = report.optimizations.emplace_back(
+          hpc::placeOf(advice.getLoc()), advice.getSubject().value_or("").str(), isApplied,
+          advice.getText().str());
+      // What stops them all has no line.
+      if (isApplied || !entry.place.line)
+        diagnostics.add({entry.place, isApplied ? Severity::Remark : Severity::Warning,
+                         isApplied ? entry.id : "not-optimized", entry.message});
+    }
+    sort(report.optimizations, [](const auto &first, const auto &second) {
+      return std::tie(first.place, first.id, first.message) <
+             std::tie(second.place, second.id, second.message);
+    });
   }
 
   Error addDiffs(const FileContents &contents) {

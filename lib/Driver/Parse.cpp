@@ -61,7 +61,7 @@ Expected<std::string> parseCommand(const ParsedTree &tree, const CompileCommand 
   if (summarizes) {
     for (hpc::UnitOp unit : session.module().getOps<hpc::UnitOp>())
       forChecks += simulation::saveUnit(unit);
-    if (Error error = session.summarize())
+    if (Error error = tree.isOptimized ? Error::success() : session.summarize())
       return error;
   }
   return result + '\0' + std::to_string(forChecks.size()) + ":" + forChecks + session.toBytecode();

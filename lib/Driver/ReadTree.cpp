@@ -108,6 +108,7 @@ Error ReadTree::parse() {
   if (!headers)
     return headers.takeError();
   ParsedTree parsed(tree, sources, std::move(*headers));
+  parsed.isOptimized = options.optimizes;
   if (SmallString<128> folder;
       servesOwnBuild() && !sys::fs::real_path(options.databaseFolder, folder))
     parsed.generatedFolder = folder.str();

@@ -49,6 +49,15 @@ llvm::Error Session::runPasses() {
   return check(passes.run(module()));
 }
 
+llvm::Error Session::optimize() {
+  PassManager passes(&context);
+  passes.addPass(createUnstagePass());
+  passes.addPass(createHoistCopyPass());
+  passes.addPass(createOverlapPass());
+  passes.enableVerifier(false);
+  return check(passes.run(module()));
+}
+
 llvm::Error Session::summarize() {
   PassManager passes(&context);
   passes.addPass(createSummarizePass());

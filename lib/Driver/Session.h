@@ -14,6 +14,7 @@ public:
   llvm::Error read(llvm::StringRef path);
   llvm::Error verify();
   llvm::Error runPasses();
+  llvm::Error optimize();
   llvm::Error summarize();
 
   std::string toBytecode();

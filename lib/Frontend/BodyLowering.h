@@ -21,6 +21,8 @@ private:
   // Statements.cpp
   void lowerStatement(const clang::Stmt *statement, bool inBlock = false);
   void lowerContents(const clang::Stmt *statement);
+  /// Without the statement that it labels.
+  void lowerLabel(const clang::Stmt *label);
   void lowerIf(const clang::IfStmt *statement);
   void lowerLoop(const clang::Stmt *loop, const clang::VarDecl *conditionVariable,
                  const clang::Expr *condition, llvm::ArrayRef<const clang::Stmt *> body,
@@ -38,6 +40,11 @@ private:
   void anchorLoop(const clang::ForStmt *loop);
   void anchorVariable(const clang::DeclStmt *statement, const clang::VarDecl *variable,
                       bool inBlock);
+
+  // HostStatements.cpp
+  /// Lowers the statements of a block, each after an `hpc.statement`. False if it is not to have
+  /// any.
+  bool lowerAnchored(const clang::CompoundStmt *block);
 
   // Expressions.cpp
   /// An lvalue gives an `!hpc.ref`. Null for an expression that has no value.
@@ -85,6 +92,8 @@ private:
   SourceMap &map;
   mlir::OpBuilder builder;
   mlir::Block *entry;
+  /// Of the statement expressions that are being lowered, whose last statement is their value.
+  unsigned valueBlocks = 0;
   llvm::DenseMap<const clang::ValueDecl *, mlir::Value> variables;
 };
 

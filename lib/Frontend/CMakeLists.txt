@@ -7,9 +7,11 @@ install(DIRECTORY "${legacy}" DESTINATION share/hpcm)
 
 hpcm_add_library(hpcmFrontend
   Calls.cpp
+  Configuration.cpp
   ErrorCollector.cpp
   Expressions.cpp
   Frontend.cpp
+  HostStatements.cpp
   KernelCasts.cpp
   PreprocessedUnit.cpp
   PreprocessorWatcher.cpp

@@ -256,6 +256,8 @@ mlir::Value BodyLowering::lowerMember(const MemberExpr *expression) {
     return lowerName(expression, member);
   mlir::Value field = hpc::MemberOp::create(builder, locate(expression), typeOf(expression), base,
                                             member->getNameAsString());
+  if (map.workspace.isOptimized() && cast<FieldDecl>(member)->getParent()->isUnion())
+    field.getDefiningOp()->setAttr(hpc::overlaidAttribute, builder.getUnitAttr());
   return member->getType()->isReferenceType() ? followReference(expression, field) : field;
 }
 
@@ -398,8 +400,11 @@ mlir::Value BodyLowering::lowerOpaque(const Expr *expression) {
       opaque(expression, effectsOf(expression), lowerAll(operands), constructOf(expression));
   if (auto fields = list ? fieldsSetBy(list) : SmallVector<StringRef>(); !fields.empty())
     value.getDefiningOp()->setAttr(hpc::fieldsAttribute, builder.getStrArrayAttr(fields));
-  if (const auto *statements = dyn_cast<StmtExpr>(expression))
+  if (const auto *statements = dyn_cast<StmtExpr>(expression)) {
+    ++valueBlocks;
     fill(value.getDefiningOp()->getRegion(0), [&] { lowerContents(statements->getSubStmt()); });
+    --valueBlocks;
+  }
   return value;
 }
 

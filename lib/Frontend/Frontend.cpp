@@ -1,5 +1,6 @@
 #include "hpcm/Frontend/Frontend.h"
 
+#include "Configuration.h"
 #include "ErrorCollector.h"
 #include "KernelCasts.h"
 #include "PreprocessedUnit.h"
@@ -83,6 +84,8 @@ public:
 
   void EndSourceFileAction() override {
     parse.mentionsArchitecture = watcher->finish();
+    if (parse.workspace.isOptimized())
+      noteConfiguration(*builder, getCompilerInstance().getPreprocessor());
     errors.attach(nullptr);
   }
 
@@ -163,7 +166,8 @@ ParsedTree::ParsedTree(const SourceTree &files, const FileContents &sources, Hea
 
 std::string ParsedTree::sharedFacts() const {
   return llvm::join_items("\n", files.root, headers.runtime, llvm::join(files.templated, "/"),
-                          textures.describe(), usesCxxBindings ? "bindings" : "", generatedFolder);
+                          textures.describe(), usesCxxBindings ? "bindings" : "", generatedFolder,
+                          isOptimized ? "optimized" : "");
 }
 
 std::set<std::string> lowerCommand(const ParsedTree &tree, const CompileCommand &command,

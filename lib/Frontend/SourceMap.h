@@ -25,6 +25,8 @@ struct Workspace {
   std::map<std::string, PatchedFile, std::less<>> patched = {};
   std::set<std::string> pathsAskedFor = {};
   bool kernelsOnly = !tree;
+
+  bool isOptimized() const { return tree && tree->isOptimized; }
 };
 
 /// Translates Clang's locations into places and spans of the user's tree.

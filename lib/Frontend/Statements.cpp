@@ -17,6 +17,26 @@ bool mayBeSerial(const OMPExecutableDirective *directive, const ASTContext &ast)
   return threads && threads->getNumThreads()->EvaluateAsInt(count, ast) && count.Val.getInt() == 1;
 }
 
+/// Clang may move a clause's expression into a variable of its own.
+const Stmt *writtenInClause(const Stmt *child) {
+  const auto *expression = dyn_cast_or_null<Expr>(child);
+  const auto *name = expression ? dyn_cast<DeclRefExpr>(expression->IgnoreImpCasts()) : nullptr;
+  const auto *moved = name ? dyn_cast<OMPCapturedExprDecl>(name->getDecl()) : nullptr;
+  return moved ? moved->getInit() : child;
+}
+
+void addVariableFacts(mlir::Operation *op, const VarDecl *variable) {
+  const QualType type = variable->getType();
+  const QualType element = variable->getASTContext().getBaseElementType(type);
+  const bool isFixed = element.isConstQualified() || element.isVolatileQualified() ||
+                       variable->getStorageClass() == SC_Register;
+  for (auto [name, holds] : {std::pair(hpc::restrictAttribute, type.isRestrictQualified()),
+                             {hpc::fixedAttribute, isFixed},
+                             {hpc::takesZeroAttribute, takesZero(type)}})
+    if (holds)
+      op->setAttr(name, mlir::UnitAttr::get(op->getContext()));
+}
+
 } // namespace
 
 void BodyLowering::lowerFunction(const FunctionDecl *function) {
@@ -69,6 +89,8 @@ void BodyLowering::lowerContents(const Stmt *statement) {
   const auto *block = dyn_cast_or_null<CompoundStmt>(statement);
   if (!block)
     return lowerStatement(statement);
+  if (lowerAnchored(block))
+    return;
   for (const Stmt *child : block->body())
     lowerStatement(child, /*inBlock=*/true);
 }
@@ -122,14 +144,10 @@ void BodyLowering::lowerStatement(const Stmt *statement, bool inBlock) {
            [&] { lowerContents(choice->getBody()); });
     });
   } else if (const auto *label = dyn_cast<SwitchCase>(statement)) {
-    SmallVector<const Expr *, 2> values;
-    if (const auto *valued = dyn_cast<CaseStmt>(label))
-      values = {valued->getLHS(), valued->getRHS()};
-    llvm::erase(values, nullptr);
-    hpc::CaseOp::create(builder, locateStart(label), lowerAll(values));
+    lowerLabel(label);
     lowerStatement(label->getSubStmt());
   } else if (const auto *label = dyn_cast<LabelStmt>(statement)) {
-    hpc::LabelOp::create(builder, locateStart(label), label->getName());
+    lowerLabel(label);
     lowerStatement(label->getSubStmt());
   } else if (const auto *jump = dyn_cast<GotoStmt>(statement)) {
     hpc::GotoOp::create(builder, locateStart(jump), jump->getLabel()->getName());
@@ -145,6 +163,18 @@ void BodyLowering::lowerStatement(const Stmt *statement, bool inBlock) {
   } else {
     lowerOtherStatement(statement);
   }
+}
+
+void BodyLowering::lowerLabel(const Stmt *label) {
+  if (const auto *named = dyn_cast<LabelStmt>(label)) {
+    hpc::LabelOp::create(builder, locateStart(label), named->getName());
+    return;
+  }
+  SmallVector<const Expr *, 2> values;
+  if (const auto *valued = dyn_cast<CaseStmt>(label))
+    values = {valued->getLHS(), valued->getRHS()};
+  llvm::erase(values, nullptr);
+  hpc::CaseOp::create(builder, locateStart(label), lowerAll(values));
 }
 
 void BodyLowering::lowerIf(const IfStmt *statement) {
@@ -202,6 +232,11 @@ void BodyLowering::lowerOtherStatement(const Stmt *statement) {
     if (const auto *directive = dyn_cast<OMPExecutableDirective>(statement)) {
       if (mayBeSerial(directive, unit.ast))
         op->setAttr(hpc::maybeSerialAttribute, builder.getUnitAttr());
+      if (map.workspace.isOptimized())
+        for (const OMPClause *clause : directive->clauses())
+          if (isa<OMPIfClause, OMPNumThreadsClause, OMPScheduleClause, OMPFinalClause>(clause))
+            for (const Stmt *child : clause->children())
+              lowerStatement(writtenInClause(child));
       if (directive->hasAssociatedStmt())
         lowerContents(directive->getRawStmt());
       return;
@@ -238,6 +273,8 @@ void BodyLowering::declare(const VarDecl *variable, mlir::Value initial) {
     object = hpc::BindOp::create(builder, location, type, name, initial);
   } else {
     object = hpc::VarOp::create(builder, location, type, name, storageOf(variable), initial);
+    if (map.workspace.isOptimized())
+      addVariableFacts(object.getDefiningOp(), variable);
     noteDestructor(variable->getType(), variable->getLocation(), object);
   }
   variables[variable] = object;

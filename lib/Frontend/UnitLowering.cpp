@@ -149,6 +149,11 @@ void addSourceFacts(mlir::Operation *op, const FunctionDecl *function, bool isSy
 
 bool isKernel(const FunctionDecl *function) { return isAnnotated(function, "hpcm.kernel"); }
 
+bool takesZero(QualType type) {
+  return !type->getContainedDeducedType() &&
+         (type->isPointerType() || (type->isRealType() && !type->isEnumeralType()));
+}
+
 hpc::Storage storageOf(const VarDecl *variable) {
   if (isAnnotated(variable, "hpcm.shared"))
     return hpc::Storage::shared;
@@ -270,6 +275,9 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const FunctionDecl *function) {
     addSourceFacts(op, function,
                    function->getBuiltinID() ||
                        (map.sources.isInSystemHeader(declared) && !map.isInTree(declared)));
+    if (map.workspace.isOptimized() && hasBody &&
+        (function->getReturnType()->isVoidType() || takesZero(function->getReturnType())))
+      op->setAttr(hpc::takesZeroAttribute, builder.getUnitAttr());
   }
   if (hasBody)
     pending.emplace_back(function, &op->getRegion(0));

@@ -12,6 +12,7 @@
 namespace hpcm::frontend {
 
 bool isKernel(const clang::FunctionDecl *function);
+bool takesZero(clang::QualType type);
 hpc::Storage storageOf(const clang::VarDecl *variable);
 
 /// Lowers the functions and globals of one AST, each when it is first needed.
@@ -31,6 +32,8 @@ public:
   bool isRuntimeName(const clang::NamedDecl *declaration);
   /// The row of the API table for `declaration`, or null.
   const api::Name *apiNameOf(const clang::NamedDecl *declaration);
+
+  bool isInDeviceCode() const { return reachedFromKernel; }
 
   UnitBuilder &unit;
   SourceMap &map;

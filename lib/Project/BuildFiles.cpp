@@ -61,18 +61,22 @@ void reportPathsOutside(const Makefile &makefile, const SourceTree &tree,
 }
 
 void reportFortran(const SourceTree &tree, Diagnostics &diagnostics) {
-  static const Regex ending("\\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)$", Regex::IgnoreCase);
   static const Regex use("^[ \t0-9#]*(use +mpi(_f08)?([ ,\r]|$)|include *['\"<]mpif\\.h)|"
                          "^[ \t0-9]+(if.*)?call +mpi_|^call +mpi_",
                          Regex::IgnoreCase);
   for (const TreeFile &file : tree.files)
-    if (auto place = ending.match(file.path) ? findLine(tree, file.path, use, '!') : std::nullopt)
+    if (auto place = isFortran(file) ? findLine(tree, file.path, use, '!') : std::nullopt)
       diagnostics.add({*place, Severity::Warning, "fortran-mpi",
                        "Fortran is not migrated, and this file calls MPI; a program that links it "
                        "needs the system's MPI throughout (HPCM_COMM=mpi)"});
 }
 
 } // namespace
+
+bool isFortran(const TreeFile &file) {
+  static const Regex ending("\\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)$", Regex::IgnoreCase);
+  return ending.match(file.path);
+}
 
 llvm::Expected<FileContents> convertBuildFiles(const SourceTree &tree, Diagnostics &diagnostics) {
   return catchFailures<llvm::Expected<FileContents>>([&] {

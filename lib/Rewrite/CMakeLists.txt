@@ -1,4 +1,5 @@
 hpcm_add_ir_library(hpcmRewrite
+  Advice.cpp
   BlockForm.cpp
   ChangeFinder.cpp
   Changes.cpp
@@ -8,6 +9,7 @@ hpcm_add_ir_library(hpcmRewrite
   Launches.cpp
   LoopForms.cpp
   Names.cpp
+  OptimizationGuards.cpp
   Rewrite.cpp
   SourceFile.cpp
   StatementText.cpp

@@ -68,8 +68,9 @@ FileStatus statusOf(const SourceFile &file, bool changed, const Diagnostics &dia
   return llvm::any_of(file.readings, failed) ? FileStatus::Incomplete : FileStatus::Renamed;
 }
 
-std::string withLineDirective(StringRef text, StringRef master) {
-  std::string result = text.consume_front("\xEF\xBB\xBF") ? "\xEF\xBB\xBF#line 1 \"" : "#line 1 \"";
+std::string withLineDirective(StringRef text, StringRef preamble, StringRef master) {
+  std::string result = text.consume_front("\xEF\xBB\xBF") ? "\xEF\xBB\xBF" : "";
+  result += preamble.str() + "#line 1 \"";
   llvm::raw_string_ostream(result).write_escaped(master) << "\"\n" << text;
   return result;
 }
@@ -115,6 +116,7 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
     convertInlinePtx(file);
   convertWideShifts(module, sources);
   writeWarpSync(module, sources, options.onCpu);
+  printAdvice(module, sources, !options.masterCopy.empty());
 
   RewrittenSources result;
   for (auto &[path, file] : sources.files) {
@@ -122,7 +124,8 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
     file.report.status = statusOf(file, text != file.text, diagnostics);
     result.files.push_back(file.report);
     if (!options.masterCopy.empty() && (text != file.text || !file.readings.empty()))
-      text = withLineDirective(file.renderOnSameLines(), options.masterCopy + "/" + path);
+      text = withLineDirective(file.renderOnSameLines(), file.preamble,
+                               options.masterCopy + "/" + path);
     if (text != file.text)
       result.contents[path] = std::move(text);
   }

@@ -42,6 +42,10 @@ void SourceFile::overwrite(unsigned begin, unsigned end, StringRef replacement, 
   edit(begin, end, replacement);
 }
 
+bool SourceFile::isEditedAround(unsigned offset) const {
+  return any_of(edits, [&](const Edit &edit) { return edit.begin < offset && offset < edit.end; });
+}
+
 std::string SourceFile::render(unsigned begin, unsigned end) const {
   std::vector<Edit> within;
   for (const Edit &edit : edits)
@@ -51,7 +55,7 @@ std::string SourceFile::render(unsigned begin, unsigned end) const {
 }
 
 std::string SourceFile::render() const {
-  return applyEdits(text, std::vector(edits.begin(), edits.end()));
+  return applyEdits(text, std::vector(edits.begin(), edits.end())) + postscript;
 }
 
 std::string SourceFile::renderOnSameLines() const {
@@ -59,7 +63,7 @@ std::string SourceFile::renderOnSameLines() const {
   for (Edit &edit : fitted) {
     size_t wanted = text.slice(edit.begin, edit.end).count('\n'),
            found = StringRef(edit.text).count('\n');
-    // The lines that an edit adds hold neither a comment nor a directive.
+    // The lines that an edit adds hold neither a `//` comment nor a directive.
     for (size_t at = 0; found > wanted; --found) {
       at = edit.text.find('\n', at);
       size_t start = StringRef(edit.text).take_front(at).rtrim("\\\r").size();
@@ -69,7 +73,7 @@ std::string SourceFile::renderOnSameLines() const {
     for (; found < wanted; ++found)
       edit.text += "\\\n";
   }
-  return applyEdits(text, fitted);
+  return applyEdits(text, fitted) + postscript;
 }
 
 } // namespace hpcm::rewrite

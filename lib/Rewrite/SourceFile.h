@@ -34,6 +34,8 @@ public:
   /// Replaces a stretch along with the edits within it. Insertions at its ends belong to what
   /// surrounds it, unless `ownsStart`.
   void overwrite(unsigned begin, unsigned end, llvm::StringRef replacement, bool ownsStart);
+  /// Whether an edit replaces the bytes on both sides of `offset`.
+  bool isEditedAround(unsigned offset) const;
   /// A stretch with the edits within it applied.
   std::string render(unsigned begin, unsigned end) const;
   std::string render() const;
@@ -47,6 +49,8 @@ public:
   /// It is for hipcc, so its launches stay. Its MPI is still renamed.
   bool isHipOnly = false;
   FileReport report;
+  /// Whole lines that go before its `#line`, and after its text.
+  std::string preamble, postscript;
 
 private:
   std::set<Edit> edits;
@@ -90,6 +94,9 @@ llvm::Error printChanges(mlir::ModuleOp module, Sources &sources);
 void convertInlinePtx(SourceFile &file);
 /// Adds `__syncwarp()` to the kernels that rely on lockstep, and reports those where it cannot.
 void writeWarpSync(mlir::ModuleOp module, Sources &sources, Severity ifLeft);
+/// Prints what the optimizations have advised. With `keepsLines`, no line of a file may move.
+void printAdvice(mlir::ModuleOp module, Sources &sources, bool keepsLines);
+void guardOptimizations(mlir::ModuleOp module, Sources &sources);
 
 } // namespace hpcm::rewrite
 

@@ -52,6 +52,8 @@ cl::opt<bool> diff("diff", cl::desc("Print a patch for git apply, and write noth
 cl::opt<bool> preBuild("pre-build",
                        cl::desc("SRC stays the master copy: errors and debuggers point there"),
                        cl::cat(category));
+cl::opt<bool> optimize("optimize", cl::desc("Hide the network's latency, and drop needless copies"),
+                       cl::cat(category));
 
 cl::opt<std::string> forms("forms", cl::desc("The best form to give a kernel"), cl::init("blocks"),
                            cl::value_desc("blocks|loops|fibers"), cl::cat(category),
@@ -63,7 +65,7 @@ cl::opt<bool> explain("explain", cl::desc("Say how each kernel runs"), cl::cat(c
 StringRef findPlannedFeature(ArrayRef<char *> arguments) {
   for (const char *argument : arguments) {
     StringRef name = StringRef(argument).split('=').first;
-    if (is_contained({"--optimize", "--checkpoint"}, name))
+    if (name == "--checkpoint")
       return name;
   }
   return "";
@@ -88,6 +90,7 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
                                .backEnds = backEnds,
                                .jobs = jobs ? jobs : hardware_concurrency().compute_thread_count(),
                                .isPreBuild = preBuild,
+                               .optimizes = optimize,
                                .sarifFile = sarif};
   if (check)
     return hpcm::check(options);

@@ -95,6 +95,8 @@ def OpaqueEffects : HpcEnum<"OpaqueEffects", "what an opaque op may do",
                             ["none", "memory", "unknown"]>;
 def StatementKind : HpcEnum<"StatementKind", "what a statement is",
     ["simple", "variable", "blockwide", "scope", "branch", "loop", "rigid"]>;
+def AdviceKind : HpcEnum<"AdviceKind", "what an optimization writes",
+    ["before", "after", "wrap", "suffix", "first_half", "relies", "applied", "refused"]>;
 def CpuForm : HpcEnum<"CpuForm", "how a kernel runs on a CPU, from fastest to most general",
                       ["simd", "serial", "published", "blocks", "fibers"]>;
 

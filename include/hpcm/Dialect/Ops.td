@@ -58,6 +58,20 @@ def ProblemOp : UnitChildOp<"problem"> {
   let assemblyFormat = "$id `,` $message (`only_on_ucx` $onlyOnUcx^)? attr-dict";
 }
 
+def AdviceOp : HpcOp<"advice", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "one edit of an optimization, which holds for all the ops of its spelling";
+  let description = [{
+    `before` and `after` add the statement `text` beside the one in its span, and `wrap` puts `text`
+    in the place of its span. In `text`, `$0` is the span's own text and `$N` that of its Nth mark.
+    The first mark of a `before` or `first_half` is the gap that leads up to the statement. `suffix`
+    lengthens the name in its span. `first_half` keeps the statements in its span from the second
+    half of a call. `relies` says that a proof has read the function `text` of the unit `subject`.
+    `applied` and `refused` report on the optimization `subject`.
+  }];
+  let arguments = (ins AdviceKind:$kind, StrAttr:$text, OptionalAttr<StrAttr>:$subject);
+  let assemblyFormat = "$kind $text (`of` $subject^)? attr-dict";
+}
+
 //===-- Definitions ---------------------------------------------------------===//
 
 class FunctionLikeOp<string mnemonic, dag moreArguments>
@@ -282,13 +296,17 @@ def OpaqueOp : HpcOp<"opaque", [NoTerminator, DeclareOpInterfaceMethods<MemoryEf
 //===-- Control flow --------------------------------------------------------===//
 
 def StatementOp : HpcOp<"statement"> {
-  let summary = "where a statement starts, in a unit that is lowered for a CPU";
+  let summary = "where a statement starts, in a unit that is lowered for a CPU or is to be optimized";
   let description = [{
     The ops up to the next one in the block are its own, and its span is its text. A `branch` or `loop`
     has its condition as a mark. A `variable` stands for one declarator, and its marks are the
     statement's first name, its own name, and its last token; `header` says that it is not directly
     in a block. Nothing in a `blockwide` declaration belongs to a thread. A `rigid` statement cannot
     be taken apart.
+
+    For optimizing, only the statements of a block in host code have one. Its span includes the
+    semicolon, and is absent if no statement can safely be added beside it. Its mark is the gap
+    between the statement before it and itself.
   }];
   let arguments = (ins StatementKind:$kind, UnitAttr:$header);
   let assemblyFormat = "$kind (`header` $header^)? attr-dict";

@@ -26,6 +26,31 @@ inline constexpr llvm::StringLiteral fieldsAttribute = "hpc.fields";
 /// On an opaque OpenMP directive: its clauses may leave it with one thread.
 inline constexpr llvm::StringLiteral maybeSerialAttribute = "hpc.maybe_serial";
 
+// Only a unit that is to be optimized has the next ones.
+
+/// On a variable: it is a `restrict` pointer.
+inline constexpr llvm::StringLiteral restrictAttribute = "hpc.restrict";
+/// On a variable: it is `const`, `volatile` or `register`, so its bytes cannot be put back.
+inline constexpr llvm::StringLiteral fixedAttribute = "hpc.fixed";
+/// On a variable: 0 is a value of its type, which is written out. On a function: the same of its
+/// result, if it has one.
+inline constexpr llvm::StringLiteral takesZeroAttribute = "hpc.takes_zero";
+/// On a member: it shares bytes with other members.
+inline constexpr llvm::StringLiteral overlaidAttribute = "hpc.overlaid";
+/// On a statement: its text holds a directive, or the gap before it does.
+inline constexpr llvm::StringLiteral holdsDirectiveAttribute = "hpc.holds_directive";
+inline constexpr llvm::StringLiteral afterDirectiveAttribute = "hpc.after_directive";
+/// On a statement: the offsets between which its names mean what they mean in its own place.
+inline constexpr llvm::StringLiteral reachAttribute = "hpc.reach";
+/// On a unit: a condition that holds at the end of its file under other macros than were parsed.
+inline constexpr llvm::StringLiteral otherMacrosAttribute = "hpc.other_macros";
+/// On a unit: one of its inactive branches may assign or call.
+inline constexpr llvm::StringLiteral inactiveCodeAttribute = "hpc.inactive_code";
+/// On a unit: it has these attributes, and its statements.
+inline constexpr llvm::StringLiteral optimizableAttribute = "hpc.optimizable";
+/// On the module: code in another language may use the program's functions and variables.
+inline constexpr llvm::StringLiteral foreignCallersAttribute = "hpc.foreign_callers";
+
 /// The constructs of opaque ops that are not named after a class of Clang's.
 /// Its operands are the method, the object and the arguments.
 inline constexpr llvm::StringLiteral virtualCallConstruct = "virtual call";

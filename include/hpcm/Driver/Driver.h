@@ -29,6 +29,7 @@ struct MigrateOptions {
   unsigned jobs = 1;
   /// The source stays the master copy.
   bool isPreBuild = false;
+  bool optimizes = false;
   /// Where the findings go as SARIF, if anywhere.
   std::string sarifFile = {};
 };

@@ -30,6 +30,8 @@ struct ParsedTree {
   bool usesCxxBindings;
   /// A build folder whose files will be compiled with MPI's and CUDA's names at hand.
   std::string generatedFolder;
+  /// The units also get what the optimizations need to know.
+  bool isOptimized = false;
 };
 
 /// Appends to `module` the units of a command. Returns each path that it read or looked for.

@@ -35,6 +35,8 @@ struct TreeFile {
   FileKind kind = FileKind::Other;
 };
 
+bool isFortran(const TreeFile &file);
+
 /// The user's files, without the products of an old build and without OUT.
 struct SourceTree {
   /// Absolute, with no symbolic link in it. For a single file, its folder.
