@@ -23,6 +23,9 @@ add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp pro
   optimize/window.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(hpcm_common PUBLIC hpcm_headers PRIVATE Threads::Threads)
+# Optimized code calls this library several times for each message.
+target_compile_options(hpcm_common PRIVATE -fno-semantic-interposition)
+target_link_options(hpcm_common PRIVATE LINKER:-Bsymbolic-functions)
 install(TARGETS hpcm_common LIBRARY DESTINATION lib)
 
 # Messaging

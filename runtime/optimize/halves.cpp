@@ -29,16 +29,25 @@ bool isSameKey(const char *one, const char *other) {
   return one == other || isSame(withoutFolder(one), withoutFolder(other));
 }
 
-[[noreturn]] void failIn(const char *caller, const char *problem) {
-  fail(std::string("in ") + caller + ", " + problem +
+[[noreturn]] void failIn(const char *place, const char *problem) {
+  fail(std::string("in ") + place + ", " + problem +
        "; if the code was edited after it was optimized, migrate it again, or run it with "
        "HPCM_OPTIMIZE=0");
 }
 
+/// The function that starts and finishes a call. Two files may each have one of the same name.
+struct Caller {
+  bool operator==(const Caller &other) const {
+    return isSame(function, other.function) && isSameKey(file, other.file);
+  }
+
+  const char *file, *function;
+};
+
 /// What one call keeps between its halves. A copy never moves, since messages point into it.
 class PausedCall {
 public:
-  void reset(const char *newCaller) {
+  void reset(Caller newCaller) {
     caller = newCaller;
     depth = deferDepth;
     variables.clear();
@@ -63,7 +72,7 @@ public:
     failIn(key, "HPCM_KEEP names a variable that the first half did not keep");
   }
 
-  const char *caller = nullptr;
+  Caller caller{};
   int depth = 0;
 
 private:
@@ -90,7 +99,7 @@ private:
 
 class Halves {
 public:
-  void beginFirst(const char *caller) {
+  void beginFirst(Caller caller) {
     if (count == calls.size())
       calls.push_back(std::make_unique<PausedCall>());
     current = calls[count++].get();
@@ -98,12 +107,12 @@ public:
   }
 
   /// A function's calls lie above those of its callers, and it finishes its oldest first.
-  void beginSecond(const char *caller) {
+  void beginSecond(Caller caller) {
     std::size_t oldest = count;
-    while (oldest > 0 && isSame(calls[oldest - 1]->caller, caller))
+    while (oldest > 0 && calls[oldest - 1]->caller == caller)
       --oldest;
     if (oldest == count)
-      failIn(caller, "HPCM_FINISH has no HPCM_START");
+      failIn(caller.function, "HPCM_FINISH has no HPCM_START");
     current = calls[oldest].get();
     for (--count; oldest != count; ++oldest)
       calls[oldest].swap(calls[oldest + 1]);
@@ -130,30 +139,30 @@ int endFirstHalf() {
 
 void checkStillInFirstHalf() {
   if (const PausedCall &call = *halves().current; deferDepth < call.depth)
-    failIn(call.caller, "a call under HPCM_START returned without a pause");
+    failIn(call.caller.function, "a call under HPCM_START returned without a pause");
 }
 
 } // namespace hpcm::optimize
 
 using namespace hpcm::optimize;
 
-void hpcm_first_half(const char *caller) {
+void hpcm_first_half(const char *file, const char *function) {
   if (!isOn())
     return;
   if (HPCM_Finishing())
-    failIn(caller, "HPCM_START comes before the pause of a second half");
+    failIn(function, "HPCM_START comes before the pause of a second half");
   if (hpcm_half++ == 0)
-    halves().beginFirst(caller);
+    halves().beginFirst({file, function});
 }
 
-void hpcm_second_half(const char *caller) {
+void hpcm_second_half(const char *file, const char *function) {
   if (!isOn())
     return;
   if (hpcm_half != 0)
-    failIn(caller, "HPCM_FINISH comes before the pause of another half");
+    failIn(function, "HPCM_FINISH comes before the pause of another half");
   // HPCM_Complete has left that to a caller, if this code runs inside the caller's pair.
   finishAll();
-  halves().beginSecond(caller);
+  halves().beginSecond({file, function});
   hpcm_half = -1;
 }
 

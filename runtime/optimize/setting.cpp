@@ -14,6 +14,9 @@ Setting chosenSetting = Setting::Off;
 
 namespace {
 
+/// A library of the program may be initialized before this one.
+bool wasStopped = false;
+
 std::string_view variable() {
   const char *value = std::getenv("HPCM_OPTIMIZE");
   return value ? value : "";
@@ -25,7 +28,7 @@ std::string_view variable() {
                   : value == "always"           ? Setting::Always
                   : value == "0"                ? Setting::Off
                                                 : Setting::Unknown;
-  if (&hpcm_unoptimized)
+  if (&hpcm_unoptimized || wasStopped)
     chosenSetting = Setting::Off;
 }
 
@@ -46,5 +49,6 @@ void fail(const std::string &reason) {
 int HPCM_Optimizing() { return hpcm::optimize::isOn() ? 1 : 0; }
 
 extern "C" HPCM_EXPORT void hpcm_stop_optimizing() {
+  hpcm::optimize::wasStopped = true;
   hpcm::optimize::chosenSetting = hpcm::optimize::Setting::Off;
 }

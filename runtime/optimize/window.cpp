@@ -12,6 +12,7 @@
 namespace hpcm::optimize {
 
 __thread int deferDepth = 0;
+__thread unsigned pairsBegun = 0;
 
 namespace {
 
@@ -113,7 +114,10 @@ Window &window() { return PerThread<Window>::get(); }
 
 void finishClashes(Region reads, Region writes) noexcept { window().finishClashes(reads, writes); }
 void defer(Deferred &call) noexcept { window().add(call); }
-void startAll() noexcept { window().startAll(); }
+void startAll() noexcept {
+  if (Window *own = PerThread<Window>::find())
+    own->startAll();
+}
 
 bool hasDeferred() noexcept {
   const Window *own = PerThread<Window>::find();
@@ -126,7 +130,10 @@ void finishAll() noexcept {
 }
 
 void moveVariable(const void *variable, void *copy, std::size_t bytes) noexcept {
-  window().move(variable, copy, bytes);
+  if (Window *own = PerThread<Window>::find())
+    own->move(variable, copy, bytes);
+  else
+    std::memcpy(copy, variable, bytes);
 }
 
 } // namespace hpcm::optimize
@@ -134,8 +141,8 @@ void moveVariable(const void *variable, void *copy, std::size_t bytes) noexcept 
 using namespace hpcm::optimize;
 
 void HPCM_Defer_begin() {
-  if (isOn())
-    ++deferDepth;
+  if (isOn() && deferDepth++ == 0)
+    ++pairsBegun;
 }
 
 void HPCM_Defer_end() {
@@ -144,8 +151,8 @@ void HPCM_Defer_end() {
   --deferDepth;
   if (HPCM_Starting())
     checkStillInFirstHalf();
-  if (deferDepth == 0 && !window().empty())
-    window().leave();
+  if (Window *own = PerThread<Window>::find(); own && deferDepth == 0)
+    own->leave();
 }
 
 void HPCM_Complete() {

@@ -46,6 +46,8 @@ inline constexpr std::size_t mostDeferredBytes = std::size_t(32) << 20;
 
 /// How many pairs of HPCM_Defer_begin and HPCM_Defer_end this thread is in.
 extern HPCM_EXPORT __thread int deferDepth __attribute__((tls_model("initial-exec")));
+/// How many outermost pairs it has begun.
+extern HPCM_EXPORT __thread unsigned pairsBegun __attribute__((tls_model("initial-exec")));
 
 /// Finishes the calls that a call with these buffers must follow.
 HPCM_EXPORT void finishClashes(Region reads, Region writes) noexcept;

@@ -185,12 +185,22 @@ void awaitInput(const Operands &operands) {
   hpcm::optimize::finishClashes(input, {});
 }
 
+/// Whether reductions have lately come several to a pair. Deferring a lone one merges nothing.
+bool expectsCompany() {
+  constexpr int patience = 4;
+  static thread_local unsigned lastPair = 0;
+  static thread_local int hope = 0;
+  const unsigned pair = hpcm::optimize::pairsBegun;
+  hope = std::exchange(lastPair, pair) == pair ? patience : std::max(hope - 1, 0);
+  return hope > 0;
+}
+
 /// `hasResult(comm)` says whether this rank gets one.
 template <class HasResult, class Algorithm>
 DeferredCall *combining(const Operands &operands, HasResult hasResult, Algorithm algorithm) {
   Communicator &comm = communicators[operands.comm];
   const bool overlaps = overlapsCalls();
-  if (comm.local || (!overlaps && comm.size() == 1))
+  if (comm.local || (!overlaps && (comm.size() == 1 || !expectsCompany())))
     return nullptr;
   const auto bufferAt = [&](const void *start) {
     return Buffer::fromArguments(start, operands.count, operands.datatype);
@@ -210,6 +220,9 @@ DeferredCall *combining(const Operands &operands, HasResult hasResult, Algorithm
 bool always(const Communicator &) { return true; }
 
 DeferredCall *reducing(const Operands &operands, int root) {
+  // Only its root waits, so there are no turns on a core to save.
+  if (!overlapsCalls())
+    return nullptr;
   const auto isRoot = [&](const Communicator &comm) {
     if (!checkRoot(comm, root) && operands.sendbuf == HPCM_IN_PLACE)
       fail(HPCM_ERR_BUFFER, "only the root may pass HPCM_IN_PLACE");

@@ -47,7 +47,10 @@ void DeferredCall::finish() noexcept {
 }
 
 bool needsProgress(const Receive &receive) {
-  return !receive.done() && receive.capacity() >= process().settings.eagerLimit;
+  // A few eager messages of this length fill a socket's buffer, and the rest then stay behind.
+  constexpr std::size_t longestUntended = 32 * 1024;
+  return !receive.done() &&
+         receive.capacity() >= std::min(process().settings.eagerLimit, longestUntended + 1);
 }
 
 } // namespace hpcm::comm

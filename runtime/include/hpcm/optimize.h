@@ -50,8 +50,8 @@ HPCM_EXPORT int HPCM_Finishing(void);
 HPCM_EXPORT int HPCM_Pause(void);
 /* The same, in a function whose halves each call the same half of another one. */
 HPCM_EXPORT int HPCM_Pause_outer(void);
-HPCM_EXPORT void hpcm_first_half(const char *caller);
-HPCM_EXPORT void hpcm_second_half(const char *caller);
+HPCM_EXPORT void hpcm_first_half(const char *file, const char *function);
+HPCM_EXPORT void hpcm_second_half(const char *file, const char *function);
 HPCM_EXPORT void hpcm_keep(const char *key, void *variable, size_t bytes);
 /* The number of first halves that this thread is in, or -1 in a second half. */
 extern HPCM_EXPORT __thread int hpcm_half __attribute__((tls_model("initial-exec")));
@@ -69,8 +69,9 @@ HPCM_END_C
 /* A status that the function never reads, and that need not outlive it. */
 #define HPCM_UNREAD(status) (hpcm_deferring() ? HPCM_STATUS_IGNORE : (status))
 
-#define HPCM_START(...) (hpcm_first_half(__extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
-#define HPCM_FINISH(...) (hpcm_second_half(__extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
+#define HPCM_START(...) (hpcm_first_half(__FILE__, __extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
+#define HPCM_FINISH(...)                                                                           \
+  (hpcm_second_half(__FILE__, __extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
 /* Carries a local variable over the pause, with what deferred calls still read or write in it. */
 #define HPCM_KEEP(variable)                                                                        \
   (hpcm_half ? hpcm_keep(HPCM_SITE " " #variable, &(variable), sizeof(variable)) : (void)0)
