@@ -147,10 +147,10 @@ bool prepare() noexcept {
   static const bool exists = [] {
     auto unlocked = RuntimeLock::Form::None;
     RuntimeLock::form.compare_exchange_strong(unlocked, RuntimeLock::Form::Gate);
-    thread = new Thread;
+    thread = new (std::nothrow) Thread;
     // The runtime's globals are destroyed after this has run.
     std::atexit(stop);
-    return thread.load()->exists;
+    return thread && thread.load()->exists;
   }();
   return exists;
 }

@@ -9,6 +9,7 @@
 namespace hpcm::comm {
 namespace {
 
+using transport::Header;
 using transport::Kind;
 
 constexpr std::size_t longestBundle = 16 * 1024;
@@ -42,12 +43,12 @@ public:
   /// It takes its place among the messages to its peer only now, so it holds up none of them.
   void send() {
     Process &self = process();
-    header = {0, 0, self.rank(), Kind::Bundle, self.messagesSent[peer]++};
+    header = Header{0, 0, self.rank(), Kind::Bundle, self.messagesSent[peer]++};
     transport::Data data(bytes.data(), used);
     if (sends.size() == 1) {
       Label label{};
       std::memcpy(&label, bytes.data(), sizeof label);
-      header = {label.context, label.tag, header.sender, Kind::Eager, header.sequence};
+      header = Header{label.context, label.tag, header.sender, Kind::Eager, header.sequence};
       data = {bytes.data() + sizeof label, label.size};
     }
     if (profile::isOn())
@@ -73,7 +74,7 @@ private:
     self.bundles.spare.push_back(this);
   }
 
-  transport::Header header{};
+  Header header{};
   std::vector<std::byte> bytes;
   std::size_t used = 0;
   std::vector<Operation *> sends;
@@ -116,14 +117,13 @@ void Bundles::sendAll() {
   open.clear();
 }
 
-void Bundles::unpack(const transport::Header &header, const transport::Payload &payload,
-                     Mailbox &mailbox) {
+void Bundles::unpack(const Header &header, const transport::Payload &payload, Mailbox &mailbox) {
   const auto *next = static_cast<const std::byte *>(payload.data);
   for (const std::byte *end = next + payload.size; next != end;) {
     Label label{};
     std::memcpy(&label, next, sizeof label);
     next += sizeof label;
-    mailbox.deliver({label.context, label.tag, header.sender, Kind::Eager, header.sequence},
+    mailbox.deliver(Header{label.context, label.tag, header.sender, Kind::Eager, header.sequence},
                     {label.size, next});
     next += label.size;
   }

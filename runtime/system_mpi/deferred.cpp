@@ -32,14 +32,16 @@ public:
     canStartLater = call.can_start_later != 0;
   }
 
+  void *state() { return this + 1; }
+
   void start() noexcept override {
     if (call.start)
-      check(call.start(this + 1, reads.moved(call.reads.start),
+      check(call.start(state(), reads.moved(call.reads.start),
                        const_cast<void *>(writes.moved(call.writes.start))));
   }
 
   void finish() noexcept override {
-    check(call.finish(this + 1, const_cast<void *>(statuses.moved(call.statuses.start))));
+    check(call.finish(state(), const_cast<void *>(statuses.moved(call.statuses.start))));
     this->~SystemCall();
     std::free(this);
   }
@@ -58,7 +60,7 @@ private:
 
 void *hpcm_prepare_deferral(const hpcm_deferral *call, size_t bytes) {
   if (void *memory = std::malloc(sizeof(SystemCall) + bytes))
-    return new (memory) SystemCall(*call, bytes) + 1;
+    return (new (memory) SystemCall(*call, bytes))->state();
   finishAll();
   return nullptr;
 }

@@ -47,7 +47,9 @@ class Optimized(Workspace):
         self.write("plain.c", "int main(void) { return 0; }\n#include <hpcm/unoptimized.h>\n")
         for compiler in filter(shutil.which, ("gcc", "clang-22")):
             for dialect in ("-std=c89", "-x c++ -std=c++98", "-x c++ -std=c++20"):
-                printed = self.start(f"{compiler} {dialect} {STRICT} -Iprefix/include plain.c other.c")
+                printed = self.start(
+                    f"{compiler} {dialect} {STRICT} -Iprefix/include plain.c other.c"
+                )
                 self.assertIn(ADVICE, printed)
                 self.start("./a.out")
                 self.start(f"{compiler} {dialect} {STRICT} -Iprefix/include -fsyntax-only main.c")
