@@ -57,21 +57,11 @@ private:
         llvm::all_of(variable->getUsers(), [&](Operation *user) {
           if (auto assign = dyn_cast<hpc::AssignOp>(user))
             return assign.getSpelling() == "=" && isFresh(assign.getValue()) && staysHere(assign);
-          return isa<hpc::LoadOp>(user) ? staysHere(user->getResult(0)) : isAllocatedInto(user);
+          return isa<hpc::LoadOp>(user) ? staysHere(user->getResult(0))
+                                        : isAllocatedInto(linkage, user);
         });
     open.erase(variable);
     return holds;
-  }
-
-  /// Whether `op` leads the address of a variable only to a call that allocates.
-  bool isAllocatedInto(Operation *op) {
-    while (isa<hpc::AddressOfOp, hpc::CastOp>(op) && op->hasOneUse())
-      op = *op->user_begin();
-    if (const api::Name *function = hpc::apiFunctionOf(op))
-      return hasRole(*function, api::Role::Allocation);
-    auto call = dyn_cast<hpc::CallOp>(op);
-    return call && describeLibrary(linkage.declarationOf(op, call.getCalleeAttr())).kind ==
-                       LibraryKind::allocatesInto;
   }
 
   /// Whether no copy of an address outlives the call, but for the result.
@@ -112,6 +102,16 @@ bool isNew(Operation *op) {
   auto opaque = dyn_cast<hpc::OpaqueOp>(op);
   return opaque &&
          (opaque.getConstruct() == "CXXNewExpr" || opaque.getConstruct() == hpc::newArrayConstruct);
+}
+
+bool isAllocatedInto(const Linkage &linkage, Operation *op) {
+  while (isa<hpc::AddressOfOp, hpc::CastOp>(op) && op->hasOneUse())
+    op = *op->user_begin();
+  if (const api::Name *function = hpc::apiFunctionOf(op))
+    return hasRole(*function, api::Role::Allocation);
+  auto call = dyn_cast<hpc::CallOp>(op);
+  return call && describeLibrary(linkage.declarationOf(op, call.getCalleeAttr())).kind ==
+                     LibraryKind::allocatesInto;
 }
 
 llvm::DenseSet<Operation *> findAllocators(const Linkage &linkage) {

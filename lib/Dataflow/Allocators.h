@@ -6,6 +6,8 @@
 namespace hpcm::dataflow {
 
 bool isNew(mlir::Operation *op);
+/// Whether `op` leads the address of a variable only to a call that allocates.
+bool isAllocatedInto(const Linkage &linkage, mlir::Operation *op);
 
 /// The functions that only return what they have just allocated, and keep no other pointer to it.
 llvm::DenseSet<mlir::Operation *> findAllocators(const Linkage &linkage);

@@ -26,6 +26,13 @@ Attribute fieldOf(Value object) {
   return member && !member->hasAttr(hpc::overlaidAttribute) ? member.getFieldAttr() : Attribute();
 }
 
+bool setsHandler(Operation *call) {
+  if (!llvm::is_contained({"comm_set_errhandler", "errhandler_set"}, hpc::apiFunctionOf(call)->op))
+    return false;
+  const api::Name *handler = apiConstantOf(call->getOperands().back());
+  return !handler || handler->legacy != "MPI_ERRORS_ARE_FATAL";
+}
+
 bool isInLoop(Operation *op) {
   for (auto loop = op->getParentOfType<hpc::LoopOp>(); loop;
        loop = loop->getParentOfType<hpc::LoopOp>())
@@ -74,8 +81,8 @@ bool Footprint::add(const Footprint &other) {
 }
 
 Program::Program(Operation *module)
-    : linkage(cast<ModuleOp>(module)), pointsTo(linkage),
-      handlesErrors(linkage.uses("MPI_Comm_set_errhandler") || linkage.uses("MPI_Errhandler_set")) {
+    : linkage(cast<ModuleOp>(module)), pointsTo(linkage), ownership(linkage, pointsTo),
+      handlesErrors(llvm::any_of(linkage.apiCalls, setsHandler)) {
   for (Operation *call : linkage.apiCalls)
     if (argumentWith(call, api::Role::NewRequest))
       starters.push_back(call);

@@ -142,6 +142,10 @@ LibraryFunction describeLibrary(Operation *declaration) {
   if (!function || !function->hasAttr(hpc::systemAttribute))
     return {retains, isUnknown};
   const StringRef name = function.getSourceName();
+  // The runtime's headers have these of CUDA's, on numbers alone.
+  if (!function.getLibrary() && llvm::all_of(function.getArgumentTypes(), isNumber) &&
+      (startsWithAny(name, "dim3::dim3 make_") || isAmong(plainNameOf(function), "min max")))
+    return {onArguments};
   if (api::findLegacy(name) || api::findReplacement(name) || name.starts_with_insensitive("hpcm"))
     return {retains, isUnknown};
   LibraryFunction result =

@@ -93,7 +93,10 @@ Overlap Trace::overlapOfRoots(const Root &first, const Root &second, const Scope
       if (one->container.root && other->kind == Root::variable)
         return Overlap::none;
     }
-    // At any one time, two vectors have different elements.
+    if (first.parameter && second.parameter &&
+        program.ownership.areDistinct(frames.front().function, *first.parameter, *second.parameter))
+      return Overlap::none;
+    // At any one time, two owners have different memory.
     if (first.container.root && second.container.root && !varies(first) && !varies(second) &&
         std::max(first.since, second.since) <= std::min(first.lastSeen, second.lastSeen) &&
         overlap({first.container, 1}, firstScope, {second.container, 1}, secondScope, since) ==

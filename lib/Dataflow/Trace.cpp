@@ -25,7 +25,7 @@ void Tracer::run(Operation *function) {
         unknownValue(parameter, 0,
                      variable ? variable->getAttrOfType<StringAttr>("source_name").getValue() : "");
     if (value.address.root) {
-      trace.roots.back().isParameter = true;
+      trace.roots.back().parameter = parameter.getArgNumber();
       trace.roots.back().isRestrict = variable && variable->hasAttr(hpc::restrictAttribute);
     }
     activation.values[parameter] = value;

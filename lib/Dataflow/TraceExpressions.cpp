@@ -122,8 +122,15 @@ Known Tracer::load(Operation *op, const Address &address, Value result) {
     return {};
   const StringRef name =
       address.steps.empty() ? address.root->name : address.steps.back().field.getValue();
-  return memory.load(section, scope, type,
-                     [&](Time since) { return unknownValue(result, since, name); });
+  const Known value = memory.load(section, scope, type, [&](Time since) {
+    Known made = unknownValue(result, since, name);
+    if (isa<hpc::LoadOp>(op) && program.ownership.isOwner(op->getOperand(0)))
+      trace.roots.back().container = address;
+    return made;
+  });
+  if (value.address.root && value.address.root->container == address)
+    value.address.root->lastSeen = memory.tick();
+  return value;
 }
 
 void Tracer::store(Operation *op, const Address &address, Type type, const Known &value) {
@@ -324,8 +331,11 @@ Known Tracer::evaluate(Operation *op) {
                : Known();
   }
   if (isa<hpc::ThisOp>(op)) {
-    if (!active->self.root)
+    if (!active->self.root) {
       active->self = unknownValue(op->getResult(0), active->frame.since, "this").address;
+      if (!active->caller)
+        trace.roots.back().parameter = -1;
+    }
     return {{}, active->self};
   }
   if (isa<hpc::TemporaryOp>(op)) {

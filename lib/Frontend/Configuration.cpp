@@ -41,6 +41,8 @@ public:
       else if (token.text == "omp" && tokens[index - (index > 0)].text == "pragma" &&
                !macroOf("_OPENMP"))
         test("_OPENMP", false);
+      else if (token.text == "acc" && tokens[index - (index > 0)].text == "pragma")
+        test("_OPENACC", false);
       else if (token.text == "assert" && macroOf("NDEBUG"))
         test("NDEBUG", false);
       else if (const MacroInfo *macro = macroOf(token.text); macro && isFromFlags(*macro))

@@ -53,6 +53,13 @@ bool hasDirective(ArrayRef<hpcm::Token> tokens) {
   return llvm::any_of(tokens, [](const hpcm::Token &token) { return token.directive.has_value(); });
 }
 
+bool mayDefine(ArrayRef<hpcm::Token> tokens) {
+  return llvm::any_of(llvm::enumerate(tokens), [](auto each) {
+    return each.value().directive == each.index() - 1 &&
+           llvm::is_contained({"define", "undef", "include"}, each.value().text);
+  });
+}
+
 bool closesItsConditionals(ArrayRef<hpcm::Token> tokens) {
   int depth = 0;
   for (size_t index = 0; index < tokens.size(); ++index) {
@@ -180,13 +187,15 @@ bool BodyLowering::lowerAnchored(const CompoundStmt *block) {
   std::vector<Written> &all = found.all;
 
   std::vector<unsigned> gapBegins;
-  std::vector<bool> followsDirective;
+  std::vector<bool> followsDirective, followsConditional;
   for (size_t index = 0, at = whole.getBegin() + 1; index <= all.size(); ++index) {
     const bool isEnd = index == all.size();
     const std::vector<hpcm::Token> gap =
         tokenize(text.slice(at, isEnd ? whole.getEnd() - 1 : all[index].begin));
     gapBegins.push_back(at);
-    followsDirective.push_back(hasDirective(gap));
+    followsDirective.push_back(!closesItsConditionals(gap) || mayDefine(gap));
+    followsConditional.push_back(
+        llvm::any_of(llvm::seq(gap.size()), [&](size_t each) { return isConditional(gap, each); }));
     const bool isTangled = entangles(gap);
     if (isTangled && index > 0)
       all[index - 1].isPlaced = false;
@@ -214,10 +223,10 @@ bool BodyLowering::lowerAnchored(const CompoundStmt *block) {
                                          : hpc::StatementKind::rigid);
     if (followsDirective[index])
       op->setAttr(hpc::afterDirectiveAttribute, builder.getUnitAttr());
-    if (hasDirective(written.tokens))
-      op->setAttr(hpc::holdsDirectiveAttribute, builder.getUnitAttr());
-    else if (written.isPlaced &&
-             llvm::any_of(written.tokens, [](const hpcm::Token &each) { return each.text == "("; }))
+    if (followsConditional[index])
+      op->setAttr(hpc::afterConditionalAttribute, builder.getUnitAttr());
+    if (written.isPlaced && !hasDirective(written.tokens) &&
+        llvm::any_of(written.tokens, [](const hpcm::Token &each) { return each.text == "("; }))
       op->setAttr(hpc::reachAttribute, builder.getDenseI32ArrayAttr(reachOf(all, index)));
     for (const Stmt *statement : written.statements)
       written.isLabel ? lowerLabel(statement) : lowerStatement(statement, /*inBlock=*/true);

@@ -18,8 +18,8 @@ enum class Rank {
   pauseAfter,
   pauseBefore,
   runStart,
-  indentation,
   before,
+  indentation,
   wrapStart
 };
 
@@ -71,10 +71,8 @@ public:
 
 private:
   void flush() {
-    for (auto &[offset, parts] : added) {
-      llvm::stable_sort(parts, llvm::less_first());
+    for (const auto &[offset, parts] : added)
       file.edit(offset, offset, llvm::join(llvm::make_second_range(parts), ""));
-    }
     added.clear();
   }
 
@@ -101,7 +99,7 @@ private:
 
   void add(unsigned offset, Rank rank, std::string part) {
     std::ranges::replace(part, keptBreak, '\n');
-    added[offset].emplace_back(rank, std::move(part));
+    added[offset][rank] += part;
   }
 
   void wrap(hpc::AdviceOp advice) {
@@ -181,7 +179,7 @@ private:
     const bool endsLine = !comment.ends_with("\\") &&
                           (comment.empty() || comment.starts_with("//") ||
                            (comment.starts_with("/*") && comment.find("*/") == comment.size() - 2));
-    // The line of a directive cannot go on.
+
     for (StringRef line : llvm::split(lines, '\n')) {
       if (endsLine)
         add(span.getEnd() + rest.size(), rank,
@@ -214,7 +212,7 @@ private:
   const StringRef text;
   ArrayRef<hpc::AdviceOp> all;
   std::vector<hpc::SpanAttr> runs;
-  std::map<unsigned, std::vector<std::pair<Rank, std::string>>> added;
+  std::map<unsigned, std::map<Rank, std::string>> added;
 };
 
 /// After the last include that is outside every bracket and conditional, but for a header's guard.

@@ -125,12 +125,13 @@ Refusal Flight::pass(const Event &event, const Statement &statement, bool defers
       continue;
     if (event.traits & fences)
       return describeTraits(event, fences);
-    hidesWork |= (event.traits & takesLong) != 0;
+    hidesWork |= (event.traits & takesLong) && isGain(*pending, event);
     if (event.kind != Event::call || !(event.traits & communicates) || isWait(event))
       continue;
     if (Refusal refusal = checkOrder(*pending, event))
       return refusal;
-    overlapping.insert(&event);
+    if (isGain(*pending, event))
+      overlapping.insert(&event);
   }
   // What is deferred within code that the trace has not followed cannot be known.
   if (defers && event.kind == Event::broad && (event.traits & communicates))
@@ -140,6 +141,14 @@ Refusal Flight::pass(const Event &event, const Statement &statement, bool defers
       if (Refusal refusal = checkAccess(*pending, event, defers))
         return refusal;
   return std::nullopt;
+}
+
+bool Flight::isGain(const Event &pending, const Event &event) const {
+  const Scope *loop = trace->sharedLoop(pending.scope, event.scope, since);
+  const Frame *common = pending.frame;
+  while (common->caller && (!common->contains(event) || (loop && loop->since < common->since)))
+    common = common->caller;
+  return !common->caller || !rules->served.contains(common->function);
 }
 
 Refusal Flight::checkOrder(const Event &pending, const Event &start) const {
@@ -172,6 +181,9 @@ Refusal Flight::checkOrder(const Event &pending, const Event &start) const {
 }
 
 Refusal Flight::checkAccess(const Event &pending, const Event &event, bool defers) const {
+  // A transfer that is only waited for here has been checked where it started.
+  if (event.owner && isBuffer(event.role) && isWait(*event.owner))
+    return std::nullopt;
   const Overlap overlap = trace->conflict(pending, event, since);
   if (overlap == Overlap::none)
     return std::nullopt;
@@ -181,11 +193,10 @@ Refusal Flight::checkAccess(const Event &pending, const Event &event, bool defer
     // The runtime compares the buffers of deferred calls, and waits if they clash. That is no gain
     // where the program shows that they do.
     auto isNamed = [](const Event &each) {
-      return each.section.address.root->isParameter ||
+      return each.section.address.root->parameter ||
              each.section.address.root->kind == Root::variable;
     };
     if (isBuffer(pending.role) && isBuffer(event.role) && !isWait(*pending.owner) &&
-        !isWait(*event.owner) &&
         (overlap == Overlap::undecided ||
          (overlap == Overlap::aliased && !(isNamed(pending) && isNamed(event)))))
       return std::nullopt;

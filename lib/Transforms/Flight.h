@@ -19,10 +19,14 @@ inline constexpr unsigned fences = doesIo | isUnknown | needsQuiet | joinsThread
 
 /// What holds for all the windows of a module.
 struct Rules {
+  explicit Rules(Program &program) : program(program), order(program) {}
+
   Program &program;
   MessageOrder order;
   /// Calls that another optimization needs to stay as they are.
-  llvm::DenseSet<mlir::Operation *> taken = llvm::DenseSet<mlir::Operation *>();
+  llvm::DenseSet<mlir::Operation *> taken;
+  /// Functions that have windows of their own.
+  llvm::DenseSet<mlir::Operation *> served;
 };
 
 /// Why `later` cannot be done before `earlier`.
@@ -40,6 +44,9 @@ public:
   /// Checks that no pending buffer ends its life among `events`. The variables of `kept` do not.
   Refusal checkLifetimes(const Events &events, const Statement &statement,
                          llvm::ArrayRef<const Frame *> kept = {});
+  /// Whether `event` happens while `pending` flies only thanks to this block, and not to a callee's
+  /// own windows.
+  bool isGain(const Event &pending, const Event &event) const;
 
   /// The deferred calls, and the accesses that they have still to make.
   Events calls, accesses;

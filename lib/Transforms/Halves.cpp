@@ -215,7 +215,7 @@ Refusal Splitter::skipInSecondHalf(const Frame &frame, ArrayRef<const Statement 
     llvm::append_range(skipped, eventsOf(trace, *statement));
     const hpc::SpanAttr span = hpc::spanOf(statement->anchor);
     if (index == 0 || declares(prologue[index - 1]) ||
-        statement->anchor->hasAttr(hpc::afterDirectiveAttribute))
+        statement->anchor->hasAttr(hpc::afterConditionalAttribute))
       edits.push_back(
           {hpc::AdviceKind::first_half, {}, span, "", "", {hpc::markOf(statement->anchor, 0)}});
     edits.back().span = hpc::SpanAttr::get(span.getContext(), span.getFile(),

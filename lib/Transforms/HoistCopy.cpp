@@ -35,7 +35,7 @@ struct Loop {
   Operation *function, *anchor;
   Edits edits;
   std::vector<Copy> copies = {};
-  /// The names of all the copies that it may make.
+  /// The names of the other copies that it may make.
   llvm::DenseSet<hpc::SpanAttr> reached = {};
   llvm::SetVector<Operation *> callees = {};
 };
@@ -64,8 +64,13 @@ Copy judge(const Trace &trace, const Statement &loop, const Event &call) {
       continue;
     if (event->traits & (isUnknown | joinsThreads))
       copy.refusal = describeTraits(*event, isUnknown | joinsThreads);
-    if (leaves(*event, loop))
+    if (isa<hpc::LabelOp, hpc::CaseOp>(event->op) && leaves(*event, loop))
       copy.refusal = describeTraits(*event, jumps);
+    // Another rank may write to memory that a library has been given.
+    if ((event->traits & communicates) && llvm::any_of(own, [&](const Event *each) {
+          return trace.program.pointsTo.mayBeForeign(each->section.address.root->objects);
+        }))
+      copy.refusal = "code that is out of sight may change its data";
     if (event->kind == Event::call && hpc::apiFunctionOf(event->op)->op == "device.set_device")
       copy.refusal = lineOf(event->op) + " changes the device";
     for (const Event *access : own) {
@@ -86,6 +91,17 @@ Copy judge(const Trace &trace, const Statement &loop, const Event &call) {
   return copy;
 }
 
+void addNamesReached(Program &program, Operation *op, llvm::DenseSet<hpc::SpanAttr> &names) {
+  llvm::SetVector<Operation *> reached;
+  program.addReachable(op, reached);
+  reached.insert(op);
+  for (Operation *each : reached)
+    each->walk([&](Operation *call) {
+      if (hpc::apiFunctionOf(call))
+        names.insert(hpc::markOf(call, 0));
+    });
+}
+
 void findLoops(Program &program, Operation *function, std::vector<Loop> &loops) {
   const Trace trace(program, function);
   for (const Statement &statement : trace.statements) {
@@ -98,27 +114,23 @@ void findLoops(Program &program, Operation *function, std::vector<Loop> &loops) 
     if (!isa<hpc::LoopOp>(last) || runsOnce(cast<hpc::LoopOp>(last)) ||
         !(program.footprintOf(last).traits & copiesForDevice))
       continue;
-    Loop loop{function,
-              statement.anchor,
-              {before(statement, "/* hoist-copy: a _hoisted copy is made only once, as its data "
-                                 "stays the same in this loop. */\nHPCM_Hoist_begin();"),
-               after(statement, "HPCM_Hoist_end();")}};
-    for (const Event *event : eventsOf(trace, statement))
+    const Events events = eventsOf(trace, statement);
+    const bool isLeft =
+        llvm::any_of(events, [&](const Event *each) { return leaves(*each, statement); });
+    const std::string comment = "/* hoist-copy: a _hoisted copy is made only once, as its data "
+                                "stays the same in this loop. */\n";
+    Loop loop{
+        function,
+        statement.anchor,
+        {before(statement, comment + (isLeft ? "{ HPCM_HOIST_IN_BLOCK;" : "HPCM_Hoist_begin();")),
+         after(statement, isLeft ? "}" : "HPCM_Hoist_end();")}};
+    for (const Event *event : events)
       if (isHostDeviceCopy(*event) && trace.sharedLoop(event->scope, event->scope, statement.since))
         loop.copies.push_back(judge(trace, statement, *event));
       else if (event->kind == Event::call && (event->traits & copiesForDevice))
         loop.reached.insert(hpc::markOf(event->op, 0));
       else if (event->footprint && (event->traits & copiesForDevice))
-        for (Operation *reached : [&] {
-               llvm::SetVector<Operation *> all;
-               program.addReachable(event->op, all);
-               all.insert(event->op);
-               return all.takeVector();
-             }())
-          reached->walk([&](Operation *op) {
-            if (hpc::apiFunctionOf(op))
-              loop.reached.insert(hpc::markOf(op, 0));
-          });
+        addNamesReached(program, event->op, loop.reached);
     program.addReachable(last, loop.callees);
     loops.push_back(std::move(loop));
   }

@@ -24,8 +24,7 @@ struct Plan {
 
 class Planner {
 public:
-  Planner(ModuleOp module, Program &program)
-      : module(module), rules{program, MessageOrder(program)} {
+  Planner(ModuleOp module, Program &program) : module(module), rules(program) {
     for (auto &group : functionsWith(program, communicates))
       groups.emplace(spellingOf(group.front()), std::move(group));
     findTaken();
@@ -91,6 +90,8 @@ private:
       settled[each] = agree ? std::move(found.own) : OwnWindows();
       if (agree)
         give(module, found.shared);
+      if (agree && !found.edits.empty())
+        rules.served.insert(each);
     }
     if (agree)
       give(module, plans.front().edits);
@@ -108,19 +109,26 @@ private:
     auto windowsOf = [this](Operation *callee) -> const OwnWindows & { return settle(callee); };
     auto vetoing = [this](const Member &member) { return veto(member); };
     // An outer block comes before those within it.
+    llvm::DenseSet<const Statement *> waits;
     for (auto &[block, statements] : blocks) {
-      const Statement *first = statements.front();
       if (llvm::any_of(deferred, [&](const Extent &outer) {
-            return first->since > outer.since && statements.back()->end <= outer.end;
+            return statements.front()->since > outer.since && statements.back()->end <= outer.end;
           }))
         continue;
-      WindowFinder finder(rules, trace, statements, windowsOf, vetoing);
-      while (std::optional<Window> window = finder.next()) {
-        accept(*window, finder.block, trace, found);
-        for (const Member &member : window->members)
-          deferred.push_back(*finder.block[member.index]);
+      // Nothing may move across the wait of an outer window.
+      const auto wait =
+          llvm::find_if(statements, [&](const Statement *each) { return waits.contains(each); });
+      for (const std::vector<const Statement *> &part :
+           {std::vector(statements.begin(), wait), std::vector(wait, statements.end())}) {
+        WindowFinder finder(rules, trace, part, windowsOf, vetoing);
+        while (std::optional<Window> window = finder.next()) {
+          accept(*window, part, trace, found);
+          waits.insert(window->innerWait);
+          for (const Member &member : window->members)
+            deferred.push_back(*part[member.index]);
+        }
+        llvm::append_range(found.reports, finder.nearMisses);
       }
-      llvm::append_range(found.reports, finder.nearMisses);
     }
     return found;
   }
@@ -218,6 +226,9 @@ private:
         window.members.front().start < window.members.front().index
             ? "this message starts before " + lineOf(block[first]->anchor) + ", and flies"
             : "this message flies";
+    const Statement *next = window.innerWait            ? window.innerWait
+                            : window.end < block.size() ? block[window.end]
+                                                        : nullptr;
     if (!window.flight.overlapping.empty())
       message += " together with those after it";
     if (window.flight.hidesWork)
@@ -225,9 +236,8 @@ private:
                                                    : ", while the program computes";
     plan.reports.push_back(
         report(true, "overlap", placeOf(calls.front()),
-               message + (window.end < block.size()
-                              ? "; it is waited for before " + lineOf(block[window.end]->anchor)
-                              : "; it is waited for at the end of the block")));
+               message + (next ? "; it is waited for before " + lineOf(next->anchor)
+                               : "; it is waited for at the end of the block")));
   }
 
   ModuleOp module;

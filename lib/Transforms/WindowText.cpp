@@ -32,6 +32,8 @@ public:
         llvm::append_range(text.shared, edits);
     }
     llvm::append_range(text.shared, window.flight.edits);
+    if (window.innerWait)
+      text.edits.push_back(before(*window.innerWait, "HPCM_Complete();"));
     addAtEnd("HPCM_Complete();");
     for (const Member &member : members) {
       hpc::SpanAttr target, call = plainSpanOf(member.halves.call);
@@ -141,6 +143,7 @@ bool fuses(const Window &window, const Trace &trace, Time since) {
   return llvm::any_of(reductions, [&](const Event *second) {
     return llvm::any_of(reductions, [&](const Event *first) {
       return first->arguments.back().number == second->arguments.back().number &&
+             window.flight.isGain(*first, *second) &&
              (trace.sharedLoop(first->scope, second->scope, since) ||
               (first->index < second->index &&
                !trace.excludeEachOther(first->scope, second->scope, since)));

@@ -10,8 +10,8 @@ using namespace mlir;
 namespace hpcm::transforms {
 namespace {
 
-/// A statement with more calls is a whole stage of the program, of which nobody expects more.
-constexpr size_t mostCallsOfNearMiss = 6;
+/// A call that does more is a whole stage of the program, and its own statements are reported.
+constexpr size_t mostEventsOfNearMiss = 300;
 
 Events blockingCallsIn(const Events &events) {
   Events calls;
@@ -66,7 +66,7 @@ std::optional<Window> WindowFinder::next() {
     }
     const size_t stop = window.end, count = window.members.size();
     const Refusal unpulled = pullIn(window, late);
-    if (window.members.size() == count)
+    if (window.members.size() == count && !enterBranch(window))
       window = std::move(useful);
     if (window.members.size() == 1 && window.members.front().form == Member::finishesLate &&
         window.flight.overlapping.empty() && !window.flight.hidesWork) {
@@ -80,7 +80,8 @@ std::optional<Window> WindowFinder::next() {
         noteNearMiss(first, stop, *reason);
       continue;
     }
-    if (obstacle)
+    // That the data is needed at last is no news.
+    if (obstacle && (unpulled || StringRef(*obstacle).contains(" may ")))
       noteNearMiss(window.members.back().index, std::max(stop, window.members.back().index + 1),
                    unpulled ? *unpulled : *obstacle);
     floor = position = std::max(window.end, window.members.back().index + 1);
@@ -110,6 +111,9 @@ Refusal WindowFinder::extend(Window &window, size_t index, Events &late) {
       }
     }
     if (window.members.empty() || hasHalves(window))
+      return refusal;
+    // To be pulled in is better than to block.
+    if (Window trial = window; !deferInHalves(trial, index, Member::startsEarly, late))
       return refusal;
   }
   Flight flight = window.flight;
@@ -242,6 +246,42 @@ Refusal WindowFinder::pullIn(Window &window, Events passed) {
   return std::nullopt;
 }
 
+/// Takes in as much of an `if` as does not need the data, if that gains anything.
+bool WindowFinder::enterBranch(Window &window) const {
+  if (window.members.empty() || hasHalves(window) || window.end == block.size())
+    return false;
+  const Statement &statement = *block[window.end];
+  auto branch =
+      statement.ops().empty() ? nullptr : dyn_cast<hpc::IfOp>(*std::prev(statement.ops().end()));
+  if (!branch || !branch.getWhenFalse().empty() || !hpc::spanOf(statement.anchor))
+    return false;
+  const std::vector<const Statement *> inner =
+      trace.statementsOf(*statement.frame, &branch.getWhenTrue().front());
+  Flight flight = window.flight;
+  if (inner.empty() || flight.add(eventsOf(trace, {statement.begin, inner.front()->begin}),
+                                  statement, /*defers=*/false))
+    return false;
+  unsigned traits = 0;
+  for (const Statement *each : inner) {
+    if (!hpc::spanOf(each->anchor))
+      return false;
+    const Events events = eventsOf(trace, *each);
+    Flight further = flight;
+    if (!further.add(events, *each, /*defers=*/false)) {
+      flight = std::move(further);
+      traits |= traitsOf(events);
+      continue;
+    }
+    if (!(traits & (communicates | takesLong)))
+      return false;
+    window.flight = std::move(flight);
+    window.innerWait = each;
+    window.blocking.push_back(window.end++);
+    return true;
+  }
+  return false;
+}
+
 void WindowFinder::startEarlier(Window &window) {
   size_t highest = floor, previous = window.members.empty() ? 0 : window.members.front().start;
   for (Member &member : window.members) {
@@ -271,7 +311,12 @@ void WindowFinder::startEarlier(Window &window) {
 
 void WindowFinder::noteNearMiss(size_t index, size_t obstacle, const std::string &reason) {
   const Events own = blockingCallsIn(eventsAt(index));
-  if (own.size() > mostCallsOfNearMiss)
+  const Statement &statement = *block[index];
+  const bool isCompound = llvm::any_of(trace.statements, [&](const Statement &inner) {
+    return inner.frame == statement.frame && inner.since > statement.since &&
+           inner.contains(*own.front());
+  });
+  if (isCompound || statement.end - statement.begin > mostEventsOfNearMiss)
     return;
   auto reduces = [](const Events &calls) {
     return llvm::all_of(calls, [](const Event *each) { return isReduction(*each); });

@@ -33,6 +33,8 @@ struct Window {
   /// Statements within it whose messages block.
   std::vector<size_t> blocking = {};
   Flight flight;
+  /// The last statement is an `if`, within which there is another wait: before this statement.
+  const Statement *innerWait = nullptr;
 };
 
 /// What is written of a window.
@@ -72,6 +74,7 @@ private:
   Refusal deferInHalves(Window &window, size_t index, Member::Form form, const Events &passed);
   Refusal pullIn(Window &window, Events passed);
   Refusal canPass(const Member &member, size_t index) const;
+  bool enterBranch(Window &window) const;
   void startEarlier(Window &window);
   void noteNearMiss(size_t index, size_t obstacle, const std::string &reason);
   Events eventsAt(size_t index) const { return eventsOf(trace, *block[index]); }

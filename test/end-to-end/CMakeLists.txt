@@ -35,6 +35,22 @@ foreach(mpi mpich openmpi)
   endforeach()
 endforeach()
 
+foreach(name hybrid/gray-scott optimize/copies optimize/heat2d optimize/krylov optimize/members
+             optimize/wrappers)
+  hpcm_add_end_to_end_test(${name}/optimized run_case.py "${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}"
+                           --optimize)
+endforeach()
+foreach(mpi mpich openmpi)
+  hpcm_add_end_to_end_test(optimize/wrappers/optimized/on-${mpi} run_case.py
+                           "${CMAKE_CURRENT_SOURCE_DIR}/cases/optimize/wrappers" --optimize --system-mpi ${mpi})
+endforeach()
+foreach(gpu cuda hip)
+  hpcm_add_end_to_end_test(optimize/copies/optimized/builds-for-${gpu} run_case.py
+                           "${CMAKE_CURRENT_SOURCE_DIR}/cases/optimize/copies" --optimize --build-for ${gpu})
+endforeach()
+hpcm_add_end_to_end_test(random-optimize random_optimize.py --scenarios 30)
+set_tests_properties(end-to-end/random-optimize PROPERTIES PROCESSORS 2 TIMEOUT 600)
+
 hpcm_add_end_to_end_test(command command_test.py)
 hpcm_add_end_to_end_test(strict strict_test.py)
 hpcm_add_end_to_end_test(verify verify_test.py)

@@ -18,6 +18,7 @@ from run_case import SYSTEM_LAUNCHERS
 
 REWRITES = ("fuse-reductions", "overlap", "unstage", "hoist-copy")
 DEFAULT_COUNT = 4
+VARIED_EVERY = 7
 SECONDS_FOR_A_RUN = 60
 # The programs' argument: sums of sevenths round, so their bits show the order of the additions.
 ROUNDING = "7"
@@ -47,8 +48,11 @@ class Trial:
         self.remarks.update(re.findall(r": remark: .*\[([\w-]+)\]$", said, re.MULTILINE))
 
     def build(self, tree: str, settings: dict[str, str] | None = None) -> set[str]:
-        """With a setting that the migration did not see. Returns the warnings."""
-        result = run("make", "DEFINES=-DVARIANT", folder=self.folder / tree, settings=settings)
+        """Returns the warnings. A setting that the migration did not see turns the rewrites off."""
+        is_varied = self.seed % VARIED_EVERY == VARIED_EVERY - 1
+        defines = "DEFINES=" + "-DVARIANT" * is_varied
+        result = run("make", defines, folder=self.folder / tree, settings=settings)
+        assert is_varied or "migrate again" not in result.stderr, "the rewrites are off"
         return set(re.findall(r"warning\b.*", result.stderr))
 
     def output(self, launcher: str, ranks: int, words: list[str], mode: dict[str, str]) -> str:

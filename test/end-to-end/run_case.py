@@ -13,6 +13,7 @@ from pathlib import Path
 
 from commands import run, snapshot
 from device_paths import check_paths
+from optimization_markers import check_markers
 
 SKIPPED = 77
 # Each GPU's compiler, and what a program holds if it has code for that GPU.
@@ -25,10 +26,14 @@ SYSTEM_LAUNCHERS = {
     " --mca pml ob1 --mca btl vader,self --mca oob_tcp_if_include lo",
 }
 
+DEFERRING = ({"HPCM_OPTIMIZE": "always"}, {"HPCM_TRANSPORT": "tcp"}, {"HPCM_OPTIMIZE": "0"})
 
-def migrate(case: Path, output: Path) -> None:
+
+def migrate(case: Path, output: Path, *options: str) -> None:
     before = snapshot(case)
-    run("hpc-migrate", case, "-o", output)
+    said = run("hpc-migrate", case, "-o", output, *options).stderr
+    if "--optimize" in options:
+        check_markers(case, output, said)
     assert snapshot(case) == before, "the migration changed the source"
     assert snapshot(output).keys() == before.keys(), "files were lost or added"
     summary = json.loads((output / "hpcm-report.json").read_text())["summary"]
@@ -51,8 +56,8 @@ def build(
     return folder
 
 
-def check_second_migration(output: Path, again: Path) -> None:
-    run("hpc-migrate", output, "-o", again)
+def check_second_migration(output: Path, again: Path, *options: str) -> None:
+    run("hpc-migrate", output, "-o", again, *options)
     first, second = snapshot(output), snapshot(again)
     changed = [str(path) for path in first | second if first.get(path) != second.get(path)]
     assert not changed, f"migrating the output changed {changed}"
@@ -98,8 +103,10 @@ def main() -> int:
     parser.add_argument("--make", action="append", default=[], help="an argument for make")
     parser.add_argument("--build-for", choices=GPUS, help="only compile and link, for this device")
     parser.add_argument("--system-mpi", choices=SYSTEM_LAUNCHERS, help="use HPCM_COMM=mpi")
+    parser.add_argument("--optimize", action="store_true", help="and check the case's markers")
     arguments = parser.parse_args()
     case = arguments.case
+    options = ["--optimize"] * arguments.optimize
     mpicc = arguments.system_mpi and f"mpicc.{arguments.system_mpi}"
     needed = GPUS[arguments.build_for][0] if arguments.build_for else mpicc
     if needed and not shutil.which(needed):
@@ -108,7 +115,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out")
-        migrate(case, output)
+        migrate(case, output, *options)
         if gpu := arguments.build_for:
             program = build(output, arguments.make, gpu) / "app"
             assert GPUS[gpu][1] in program.read_bytes(), "it holds no GPU code"
@@ -117,11 +124,14 @@ def main() -> int:
             built = build(output, [], settings={"HPCM_COMM": "mpi", "HPCM_MPICC": mpicc})
             check_runs(case, built, SYSTEM_LAUNCHERS[arguments.system_mpi])
             return 0
-        check_second_migration(output, Path(scratch, "again"))
+        check_second_migration(output, Path(scratch, "again"), *options)
         built = build(output, arguments.make)
         communicates = any(b"mpi.h" in text for text in snapshot(case).values())
         check_libraries(built / "app", communicates)
         check_runs(case, built)
+        # On shared memory the runtime would not defer.
+        for settings in DEFERRING if arguments.optimize else ():
+            check_runs(case, built, settings=settings)
         if any(case.rglob("*.cu")):
             check_strictly(case, built)
         if (built / "CTestTestfile.cmake").exists():
@@ -129,7 +139,7 @@ def main() -> int:
 
         # A re-run keeps the program, and gives the build nothing to do.
         linked = (built / "app").stat().st_mtime_ns
-        run("hpc-migrate", case, "-o", output)
+        run("hpc-migrate", case, "-o", output, *options)
         run("make", "app", *arguments.make, folder=built)
         assert (built / "app").stat().st_mtime_ns == linked, "the program was built again"
     return 0

@@ -26,4 +26,5 @@ config.substitutions += [
     ("%unpack", "rm -rf %t && split-file %s %t && cd %t"),
     ("%status", f"bash {config.test_source_root}/expect-status"),
     ("%finds", f"python3 {config.test_source_root}/expect_findings.py"),
+    ("%optimizes", f"python3 {config.test_source_root}/../end-to-end/optimization_markers.py"),
 ]

@@ -2,7 +2,7 @@
 #define HPCM_DATAFLOW_FOOTPRINTS_H
 
 #include "hpcm/Dataflow/Library.h"
-#include "hpcm/Dataflow/PointsTo.h"
+#include "hpcm/Dataflow/Ownership.h"
 
 #include <map>
 
@@ -43,6 +43,7 @@ public:
 
   const Linkage linkage;
   const PointsTo pointsTo;
+  const Ownership ownership;
   /// An error of MPI's may come back to the program.
   const bool handlesErrors;
 

@@ -40,9 +40,10 @@ struct Root {
   mlir::Operation *definition = nullptr;
   const Frame *frame = nullptr;
   bool isPrivate = false;
-  /// It is the value that the traced function was given for a parameter.
-  bool isParameter = false, isRestrict = false;
-  /// Of the elements of a vector: that vector, and when it was last seen to hold them.
+  /// It is what the traced function was given for this parameter; -1 is `this`.
+  std::optional<int> parameter = {};
+  bool isRestrict = false;
+  /// Of memory that a vector or a pointer owns: that owner, and when it was last seen to.
   Address container = {};
   mutable Time lastSeen = 0;
 };

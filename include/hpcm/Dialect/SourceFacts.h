@@ -37,9 +37,10 @@ inline constexpr llvm::StringLiteral fixedAttribute = "hpc.fixed";
 inline constexpr llvm::StringLiteral takesZeroAttribute = "hpc.takes_zero";
 /// On a member: it shares bytes with other members.
 inline constexpr llvm::StringLiteral overlaidAttribute = "hpc.overlaid";
-/// On a statement: its text holds a directive, or the gap before it does.
-inline constexpr llvm::StringLiteral holdsDirectiveAttribute = "hpc.holds_directive";
+/// On a statement: the gap before it enters or leaves a branch of an `#if`, or may define a macro.
 inline constexpr llvm::StringLiteral afterDirectiveAttribute = "hpc.after_directive";
+/// On a statement: the gap before it holds an `#if` or a part of one.
+inline constexpr llvm::StringLiteral afterConditionalAttribute = "hpc.after_conditional";
 /// On a statement: the offsets between which its names mean what they mean in its own place.
 inline constexpr llvm::StringLiteral reachAttribute = "hpc.reach";
 /// On a unit: a condition that holds at the end of its file under other macros than were parsed.

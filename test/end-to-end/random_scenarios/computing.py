@@ -79,7 +79,7 @@ def plain_work(scope: Scope) -> Lines:
 
 
 def guarded(scope: Scope, lines: Lines) -> Lines:
-    """Often as they are. The tree is migrated without VARIANT, and built with it."""
+    """Often as they are. The tree is migrated without VARIANT, and at times built with it."""
     form = scope.pick(*["plain"] * 14, "rank", "step", "ifdef", "else", "goto", "switch")
     if form == "ifdef":
         return ["#ifdef VARIANT", *lines, "#endif"]

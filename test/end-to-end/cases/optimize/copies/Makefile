@@ -1,0 +1,2 @@
+app: copies.cu
+	nvcc -O2 -ccbin mpicxx -o $@ copies.cu
