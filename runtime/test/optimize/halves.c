@@ -2,6 +2,8 @@
  * either messaging back end, under any HPCM_OPTIMIZE. */
 #include "expect.h"
 
+#include <unistd.h>
+
 static int prologues;
 
 static double total(double local) {
@@ -140,6 +142,27 @@ static void statusAsBuffer(void) {
   EXPECT(sum == 3 * ranks);
 }
 
+/* The short message has come long before rank 1 asks for the long one. */
+static void receiveIntoWhatIsBeingSent(void) {
+  enum { count = 100000 };
+  static int data[count];
+  const int one = 1;
+  if (me == 1)
+    HPCM_Send(&one, 1, HPCM_INT, 0, 7, WORLD);
+  HPCM_Barrier(WORLD);
+  if (me == 0 && ranks > 1) {
+    HPCM_Defer_begin();
+    HPCM_Send_deferred(data, count, HPCM_INT, 1, 7, WORLD);
+    HPCM_Recv_deferred(&data[count - 1], 1, HPCM_INT, 1, 7, WORLD, HPCM_STATUS_IGNORE);
+    HPCM_Defer_end();
+    HPCM_Complete();
+  } else if (me == 1) {
+    usleep(20000);
+    HPCM_Recv(data, count, HPCM_INT, 0, 7, WORLD, HPCM_STATUS_IGNORE);
+  }
+  EXPECT(data[count - 1] == (me == 0 && ranks > 1));
+}
+
 static void longLoop(void) {
   enum { count = 1000 };
   static int sums[count], values[count];
@@ -192,6 +215,7 @@ int main(void) {
   windowInsideWindow();
   typeAcrossVariables();
   statusAsBuffer();
+  receiveIntoWhatIsBeingSent();
   longLoop();
   oddities();
 
