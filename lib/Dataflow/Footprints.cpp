@@ -181,7 +181,8 @@ Footprint Program::directFootprintOf(Operation *op) const {
   } else if (const api::Name *function = hpc::apiFunctionOf(op)) {
     addApiCall(op, *function, footprint);
   }
-  if (!isa<hpc::CallOp>(op) && pointsTo.calleesOf(op).areOpen)
+  if (const Callees callees = pointsTo.calleesOf(op);
+      callees.areOpen && (!isa<hpc::CallOp>(op) || !callees.functions.empty()))
     footprint.traits |= isUnknown;
   if (footprint.traits & (isUnknown | doesIo)) {
     footprint.reads.set(foreignObject);
@@ -255,6 +256,10 @@ void Program::addApiCall(Operation *op, const api::Name &function, Footprint &fo
   footprint.traits = traitsOf(function);
   if (Value reduction = argumentWith(op, api::Role::Op);
       reduction && !apiConstantOf(reduction) && linkage.uses("MPI_Op_create"))
+    footprint.traits |= isUnknown;
+  // Old code names a device's variable by a string.
+  if (function.op.contains("symbol") &&
+      llvm::count_if(op->getOperands(), [](Value each) { return leadsToMemory(each); }) < 2)
     footprint.traits |= isUnknown;
   auto addArguments = [&](Operation *call, bool onlyBuffers) {
     const api::Name &called = *hpc::apiFunctionOf(call);

@@ -79,8 +79,15 @@ bool isPrivate(hpc::VarOp variable) {
 Linkage::Linkage(ModuleOp module) {
   std::vector<Operation *> all;
   for (hpc::UnitOp unit : module.getOps<hpc::UnitOp>()) {
-    if (unit.getSide() == hpc::Side::device)
+    if (unit.getSide() == hpc::Side::device) {
+      for (Operation &op : unit.getOps())
+        if (isa<FunctionOpInterface>(op))
+          if (Operation *twin =
+                  declarations.lookup({unit->getPrevNode(), SymbolTable::getSymbolName(&op)});
+              twin && !isCopy(twin, &op))
+            twoSided.insert(twin);
       continue;
+    }
     for (Operation &op : unit.getOps()) {
       if (!isa<SymbolOpInterface>(op))
         continue;
@@ -125,7 +132,7 @@ void Linkage::add(Operation *definition) {
     auto &known = bySymbol[SymbolTable::getSymbolName(definition)];
     auto *same = llvm::find_if(known, [&](Operation *other) { return isCopy(definition, other); });
     if (same != known.end() && !isa<hpc::GlobalOp>(definition) &&
-        !namesInternal(definition, *this)) {
+        !namesInternal(definition, *this) && !differsOnDevice(definition)) {
       copies[definition] = *same;
       return;
     }

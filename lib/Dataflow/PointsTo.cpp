@@ -396,6 +396,8 @@ private:
       return;
     callees[op].functions.push_back(function);
     called.insert(function);
+    if (linkage.differsOnDevice(function))
+      callUnseen(op, arguments);
     if (takesObject(function) && !arguments.empty()) {
       include(objectOf(function), setOf(arguments.front()));
       arguments = arguments.drop_front();

@@ -14,17 +14,24 @@ using simulation::targetOf;
 
 bool isTracked(Type type) { return type.isInteger() || simulation::isAddress(type); }
 
+/// A constant that has wrapped around is not known, and nor is one that is meant to.
+Known fitted(Known value, Type type) {
+  const std::optional<int64_t> constant = value.number ? value.number->constant() : std::nullopt;
+  if (!constant || !type.isInteger() || type.isInteger(1))
+    return value;
+  const unsigned bits = std::min(type.getIntOrFloatBitWidth(), 60U);
+  return llvm::isIntN(bits, *constant) && (type.isSignedInteger() || *constant >= 0) ? value
+                                                                                     : Known();
+}
+
 std::optional<int64_t> fold(StringRef spelling, int64_t left, int64_t right) {
   if (spelling == "==" || spelling == "!=")
     return (left == right) == (spelling == "==");
-  // With no sign, it does not matter whether the type has one.
-  if (left < 0 || right < 0)
-    return std::nullopt;
   if (spelling == "<" || spelling == ">=")
     return (left < right) == (spelling == "<");
   if (spelling == ">" || spelling == "<=")
     return (left > right) == (spelling == ">");
-  if ((spelling == "/" || spelling == "%") && right != 0)
+  if ((spelling == "/" || spelling == "%") && right > 0)
     return spelling == "/" ? left / right : left % right;
   return std::nullopt;
 }
@@ -41,6 +48,7 @@ Known Tracer::unknownValue(Value value, Time since, StringRef name) {
 
 Known Tracer::valueOf(Value value) {
   Known &known = active->values[value];
+  known = fitted(std::move(known), value.getType());
   const bool lacks =
       value.getType().isInteger() ? !known.number || !known.number->isValid() : !known.address.root;
   if (lacks)
@@ -171,7 +179,10 @@ Known Tracer::assign(hpc::AssignOp op) {
       });
     const StringRef operation = op.getValue() ? spelling.drop_back() : spelling.take_front();
     if (isExact && type.isInteger()) {
-      value = evaluateBinary(operation, {}, before, value, {});
+      // `n /= 2u` works on unsigned numbers.
+      value = StringRef("+-*").contains(operation)
+                  ? fitted(evaluateBinary(operation, {}, before, value, {}), type)
+                  : Known();
     } else if (isExact) {
       const Sum step = *value.number * bytesOf(targetOf(type));
       value = before;
@@ -213,14 +224,9 @@ Known Tracer::evaluateBinary(StringRef spelling, Value pointer, const Known &fir
     return {left - right};
   if (spelling == "*")
     return {left * right};
-  if (left.constant() && right.constant()) {
-    // -1 and the largest unsigned number are one value.
-    const bool maySurprise = *left.constant() != *right.constant() &&
-                             int32_t(*left.constant()) == int32_t(*right.constant());
-    if (std::optional<int64_t> folded = fold(spelling, *left.constant(), *right.constant());
-        folded && !maySurprise)
+  if (left.constant() && right.constant())
+    if (std::optional<int64_t> folded = fold(spelling, *left.constant(), *right.constant()))
       return {Sum(*folded)};
-  }
   if (!left.isValid() || !right.isValid())
     return {};
   auto [known, isFirst] = operations.try_emplace({spelling, left, right});
@@ -252,11 +258,7 @@ Known Tracer::evaluateCast(hpc::CastOp op) {
   if (to.isInteger(1))
     return constant ? Known{Sum(*constant != 0)} : from.isInteger(1) ? value : Known();
   if (constant)
-    return (to.isUnsignedInteger()
-                ? llvm::isUIntN(to.getIntOrFloatBitWidth(), *constant) && *constant >= 0
-                : llvm::isIntN(to.getIntOrFloatBitWidth(), *constant))
-               ? value
-               : Known();
+    return value;
   return to.getIntOrFloatBitWidth() >= 32 ? value : Known();
 }
 
@@ -269,11 +271,10 @@ Known Tracer::evaluate(Operation *op) {
     return call(op, launch.getArguments());
   if (auto constant = dyn_cast<hpc::ConstantOp>(op)) {
     auto number = dyn_cast<IntegerAttr>(constant.getValue());
-    if (!number || number.getValue().getSignificantBits() > 60 ||
-        (!constant.getType().isSignedInteger() && number.getValue().getActiveBits() > 59))
+    if (!number || !number.getValue().isSignedIntN(60))
       return {};
-    return {Sum(constant.getType().isSignedInteger() ? number.getValue().getSExtValue()
-                                                     : int64_t(number.getValue().getZExtValue()))};
+    return {Sum(constant.getType().isInteger(1) ? !number.getValue().isZero()
+                                                : number.getValue().getSExtValue())};
   }
   if (auto constant = dyn_cast<hpc::ApiConstantOp>(op)) {
     const std::optional<int64_t> value = api::findLegacy(constant.getLegacyName())->value;
@@ -316,8 +317,10 @@ Known Tracer::evaluate(Operation *op) {
   if (auto member = dyn_cast<hpc::MemberOp>(op);
       member && simulation::isAddress(member.getBase().getType())) {
     Address address = addressOf(member.getBase());
-    if (op->hasAttr(hpc::overlaidAttribute))
+    if (op->hasAttr(hpc::overlaidAttribute)) {
+      address.offset = address.offset + memory.newNumber();
       return {{}, address};
+    }
     address.steps.push_back({std::exchange(address.offset, 0), targetOf(member.getBase().getType()),
                              member.getFieldAttr(), targetOf(member.getType())});
     return {{}, address};

@@ -256,7 +256,8 @@ mlir::Value BodyLowering::lowerMember(const MemberExpr *expression) {
     return lowerName(expression, member);
   mlir::Value field = hpc::MemberOp::create(builder, locate(expression), typeOf(expression), base,
                                             member->getNameAsString());
-  if (map.workspace.isOptimized() && cast<FieldDecl>(member)->getParent()->isUnion())
+  if (map.workspace.isOptimized() &&
+      (cast<FieldDecl>(member)->getParent()->isUnion() || cast<FieldDecl>(member)->isBitField()))
     field.getDefiningOp()->setAttr(hpc::overlaidAttribute, builder.getUnitAttr());
   return member->getType()->isReferenceType() ? followReference(expression, field) : field;
 }

@@ -14,6 +14,9 @@ namespace {
 
 using api::Role;
 
+/// No loop began so late, so two events are taken in the same round of each.
+constexpr Time never = std::numeric_limits<Time>::max();
+
 /// A copy, and the message that it serves.
 struct Pair {
   Operation *copy, *message;
@@ -23,6 +26,9 @@ struct Pair {
   Objects host;
   Edits edits = {};
   Refusal refusal = {};
+  /// While its function is traced: the access to the device, and the events that it is spread over.
+  const Event *device = nullptr;
+  size_t first = 0, last = 0;
 };
 
 StringRef opOf(const Event &event) {
@@ -72,6 +78,14 @@ public:
                                   host->section.address.root->objects});
       pair.refusal = check(pair, copy, *host, *buffer);
     }
+    // Each now uses the device's memory for as long as its message flies.
+    for (Pair &pair : pairs)
+      for (const Pair &other : pairs)
+        if (!pair.refusal && !other.refusal && !pair.isOutgoing && pair.message != other.message &&
+            pair.first < other.last && other.first < pair.last)
+          if (const Overlap overlap = trace.conflict(*other.device, *pair.device, never);
+              overlap != Overlap::none)
+            pair.refusal = describeConflict(*other.device, *pair.device, overlap);
     return pairs;
   }
 
@@ -160,6 +174,7 @@ private:
         return refusal;
 
     const Event &first = pair.isOutgoing ? copy : message, &last = pair.isOutgoing ? *end : copy;
+    std::tie(pair.device, pair.first, pair.last) = std::tuple(&device, first.index, last.index);
     if (Refusal refusal = checkBetween(first, last, copy, message, *end, host, device))
       return refusal;
     return writeEdits(pair, copy, message);
@@ -205,7 +220,7 @@ private:
   Refusal checkBetween(const Event &first, const Event &last, const Event &copy,
                        const Event &message, const Event &end, const Event &host,
                        const Event &device) const {
-    constexpr Time never = std::numeric_limits<Time>::max();
+
     for (size_t index = first.index; index < last.index; ++index) {
       const Event &event = trace.events[index];
       const Event *call = event.owner ? event.owner : &event;
@@ -266,10 +281,13 @@ private:
     }
     if (traitsOf(reads) & ~jumps)
       return "working out the device's address has effects; put it in a variable first";
-    if (!isInSight(ops, copy, message))
+    // An index may be valid only under the copy's own condition.
+    const bool isIndexed = llvm::any_of(
+        reads, [](const Event *each) { return !each->section.address.offset.constant(); });
+    if (!isInSight(ops, copy, message) || (isIndexed && !copy.scope->contains(message.scope)))
       return "the device's address cannot be written at " + lineOf(message.op) +
              "; declare what it names further up";
-    if (Refusal refusal = findDependence(trace, reads, between, std::numeric_limits<Time>::max()))
+    if (Refusal refusal = findDependence(trace, reads, between, never))
       return refusal;
     pair.edits = {
         suffix(copy.op, "_unstaged"),

@@ -41,7 +41,7 @@ public:
         continue;
       const std::string assignment =
           *assignmentOf(*block[member.index], member.halves.call, target);
-      addAtEnd("if (HPCM_Optimizing()) " + (assignment.empty() ? "(void)" : assignment) +
+      addAtEnd("if (HPCM_Overlapping()) " + (assignment.empty() ? "(void)" : assignment) +
                    "HPCM_FINISH($2);",
                {call, target ? target : call});
     }
@@ -82,11 +82,11 @@ private:
     if (member.form == Member::finishesLate) {
       text.edits.push_back(wrap(call, "HPCM_START($0)"));
     } else if (member.form == Member::startsEarly) {
-      addBefore(member, "if (HPCM_Optimizing()) (void)HPCM_START($2);", call);
+      addBefore(member, "if (HPCM_Overlapping()) (void)HPCM_START($2);", call);
       text.edits.push_back(wrap(call, "HPCM_FINISH($0)"));
     } else if (member.form == Member::moves) {
-      addBefore(member, "if (HPCM_Optimizing()) { $2 }", whole);
-      text.edits.push_back(wrap(whole, "if (!HPCM_Optimizing()) { $0 }"));
+      addBefore(member, "if (HPCM_Overlapping()) { $2 }", whole);
+      text.edits.push_back(wrap(whole, "if (!HPCM_Overlapping()) { $0 }"));
     }
   }
 

@@ -7,6 +7,8 @@
 #include "comm/request.h"
 #include "optimize/setting.h"
 
+#include <hpcm/optimize.h>
+
 #include <cstdio>
 #include <map>
 #include <unistd.h>
@@ -77,6 +79,8 @@ void initialize(int threadLevel) {
     process().stalls.watchThreadsOtherThan(runtimeThreadsSince(programThreads));
   if (deviceMemory)
     deviceMemory->fail = [](const std::string &reason) { abortJob(1, reason); };
+  if (process().deferring == Deferring::Nothing)
+    hpcm_overlapping = 0;
   defineErrorHandlers();
   defineBasicDatatypes();
   defineOps();

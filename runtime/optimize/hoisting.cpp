@@ -13,6 +13,7 @@ namespace {
 
 struct Line {
   const char *site;
+  const void *to;
   Copy last;
 };
 
@@ -24,14 +25,17 @@ struct Loops {
 
 } // namespace
 
-Copy *lastCopyOfLine() {
+Copy *lastCopyOfLine(const void *to) {
+  constexpr std::size_t mostLines = 256;
   Loops *loops = PerThread<Loops>::find();
   if (!loops || loops->starts.empty() || !hpcm_call_site)
     return nullptr;
   for (std::size_t index = loops->starts.back(); index < loops->lines.size(); ++index)
-    if (std::strcmp(loops->lines[index].site, hpcm_call_site) == 0)
+    if (loops->lines[index].to == to && std::strcmp(loops->lines[index].site, hpcm_call_site) == 0)
       return &loops->lines[index].last;
-  loops->lines.push_back({hpcm_call_site, {}});
+  if (loops->lines.size() == mostLines)
+    return nullptr;
+  loops->lines.push_back({hpcm_call_site, to, {}});
   return &loops->lines.back().last;
 }
 

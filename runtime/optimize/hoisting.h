@@ -19,9 +19,9 @@ struct Copy {
   int device = -1;
 };
 
-/// The last copy from the line of this call, in the innermost pair. Null if there is no such pair,
-/// or the line is not known.
-HPCM_EXPORT Copy *lastCopyOfLine();
+/// The last copy from the line of this call, to this destination, in the innermost pair. Null if
+/// there is no such pair, the line is not known, or too many copies are remembered.
+HPCM_EXPORT Copy *lastCopyOfLine(const void *to);
 
 } // namespace hpcm::optimize
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 extern "C" [[gnu::weak]] char hpcm_unoptimized;
+int hpcm_overlapping = 0;
 
 namespace hpcm::optimize {
 
@@ -30,6 +31,7 @@ std::string_view variable() {
                                                 : Setting::Unknown;
   if (&hpcm_unoptimized || wasStopped)
     chosenSetting = Setting::Off;
+  hpcm_overlapping = chosenSetting != Setting::Off;
 }
 
 } // namespace
@@ -50,5 +52,6 @@ int HPCM_Optimizing() { return hpcm::optimize::isOn() ? 1 : 0; }
 
 extern "C" HPCM_EXPORT void hpcm_stop_optimizing() {
   hpcm::optimize::wasStopped = true;
+  hpcm_overlapping = 0;
   hpcm::optimize::chosenSetting = hpcm::optimize::Setting::Off;
 }

@@ -140,12 +140,12 @@ void moveVariable(const void *variable, void *copy, std::size_t bytes) noexcept 
 
 using namespace hpcm::optimize;
 
-void HPCM_Defer_begin() {
+void(HPCM_Defer_begin)() {
   if (isOn() && deferDepth++ == 0)
     ++pairsBegun;
 }
 
-void HPCM_Defer_end() {
+void(HPCM_Defer_end)() {
   if (deferDepth == 0)
     return;
   --deferDepth;
@@ -155,7 +155,7 @@ void HPCM_Defer_end() {
     own->leave();
 }
 
-void HPCM_Complete() {
+void(HPCM_Complete)() {
   if (deferDepth == 0)
     finishAll();
 }

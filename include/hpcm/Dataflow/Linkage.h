@@ -23,6 +23,9 @@ public:
   /// The member functions with this unqualified name; "~" gives all destructors.
   llvm::ArrayRef<mlir::Operation *> methodsNamed(llvm::StringRef name) const;
 
+  /// Whether `__CUDA_ARCH__` gives a function other code on the device than is seen here.
+  bool differsOnDevice(mlir::Operation *function) const { return twoSided.contains(function); }
+
   /// Whether any code calls this function, or names this constant, of the API.
   bool uses(llvm::StringRef legacyName) const { return used.contains(legacyName); }
   bool usesAnyStartingWith(llvm::StringRef prefix) const;
@@ -44,6 +47,7 @@ private:
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> copies;
   llvm::StringMap<llvm::SmallVector<mlir::Operation *>> methods;
   llvm::StringSet<> used;
+  llvm::DenseSet<mlir::Operation *> twoSided;
 };
 
 /// A function's name without its scope and template arguments.

@@ -21,7 +21,7 @@ hpcmError_t awaitDefaultStream(const char *function) {
 
 template <class Plain, class Skipped>
 hpcmError_t hoisted(Copy copy, Plain plain, Skipped skipped) {
-  Copy *last = hpcm::optimize::lastCopyOfLine();
+  Copy *last = hpcm::optimize::lastCopyOfLine(copy.to);
   if (!last || backend::getDevice(&copy.device) != hpcmSuccess)
     return plain();
   if (*last == copy)

@@ -21,6 +21,9 @@ HPCM_BEGIN_C
 /* 0 under HPCM_OPTIMIZE=0, and in a program with a file that includes hpcm/unoptimized.h. It never
  * changes once the program's own code runs. */
 HPCM_EXPORT int HPCM_Optimizing(void);
+/* Whether calls are deferred, moved and run in halves. It is 0 if the program is not optimizing,
+ * and from HPCM_Init on if the job's messages are too quick to gain from that. */
+extern HPCM_EXPORT int hpcm_overlapping;
 
 /* Deferred calls.
  *
@@ -59,19 +62,31 @@ extern HPCM_EXPORT __thread int hpcm_half __attribute__((tls_model("initial-exec
 /* Staged messages. These wait for the default stream, as the copy that they replace did. */
 HPCM_EXPORT void *hpcm_unstaged(const void *host, const void *device, int receives);
 
-/* Between these two, a `_hoisted` copy that repeats the last one from its line only does that
- * copy's waiting. Pairs nest, and each has its own memory. */
+/* Between these two, a `_hoisted` copy that repeats the last one from its line to its destination
+ * only does that copy's waiting. Pairs nest, and each has its own memory. */
 HPCM_EXPORT void HPCM_Hoist_begin(void);
 HPCM_EXPORT void HPCM_Hoist_end(void);
+HPCM_INLINE void hpcm_leave_hoisting(const int *unused) {
+  (void)unused;
+  HPCM_Hoist_end();
+}
 
 HPCM_END_C
 
 /* A status that the function never reads, and that need not outlive it. */
 #define HPCM_UNREAD(status) (hpcm_deferring() ? HPCM_STATUS_IGNORE : (status))
 
-#define HPCM_START(...) (hpcm_first_half(__FILE__, __extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
+#define HPCM_Overlapping() (hpcm_overlapping != 0)
+/* So that a program that defers nothing makes no further calls. */
+#define HPCM_IF_OVERLAPPING(call) (hpcm_overlapping ? (call) : (void)0)
+#define HPCM_Defer_begin() HPCM_IF_OVERLAPPING(HPCM_Defer_begin())
+#define HPCM_Defer_end() HPCM_IF_OVERLAPPING(HPCM_Defer_end())
+#define HPCM_Complete() HPCM_IF_OVERLAPPING(HPCM_Complete())
+
+#define HPCM_START(...)                                                                            \
+  (HPCM_IF_OVERLAPPING(hpcm_first_half(__FILE__, __extension__ __PRETTY_FUNCTION__)), __VA_ARGS__)
 #define HPCM_FINISH(...)                                                                           \
-  (hpcm_second_half(__FILE__, __extension__ __PRETTY_FUNCTION__), __VA_ARGS__)
+  (HPCM_IF_OVERLAPPING(hpcm_second_half(__FILE__, __extension__ __PRETTY_FUNCTION__)), __VA_ARGS__)
 /* Carries a local variable over the pause, with what deferred calls still read or write in it. */
 #define HPCM_KEEP(variable)                                                                        \
   (hpcm_half ? hpcm_keep(HPCM_SITE " " #variable, &(variable), sizeof(variable)) : (void)0)
@@ -86,6 +101,13 @@ HPCM_END_C
  * first case hpcmMemcpy_unstaged copies only what a short message left unwritten. */
 #define HPCM_UNSTAGED_SEND(host, device) hpcm_unstaged((host), (device), 0)
 #define HPCM_UNSTAGED_RECV(host, device) hpcm_unstaged((host), (device), 1)
+
+/* HPCM_Hoist_begin now, and HPCM_Hoist_end however the block is left. */
+#define HPCM_HOIST_IN_BLOCK HPCM_HOIST_AT_LINE(__LINE__)
+#define HPCM_HOIST_AT_LINE(line) HPCM_HOIST_AT_LINE_(line)
+#define HPCM_HOIST_AT_LINE_(line)                                                                  \
+  const int hpcm_hoisting_##line __attribute__((__cleanup__(hpcm_leave_hoisting), __unused__)) =   \
+      (HPCM_Hoist_begin(), 0)
 
 #pragma GCC diagnostic pop
 

@@ -112,7 +112,7 @@ static void hoisting(void) {
   EXPECT(uploads(field, 0) && uploads(field, 0) == repeats);
   HPCM_Hoist_end();
   EXPECT(uploads(field, 0) == repeats);
-  EXPECT(uploads(field + 1, 0) && uploads(field, 0));
+  EXPECT(uploads(field + 1, 0) && uploads(field, 0) == repeats);
 
   hpcmMallocHost((void **)&pinned, sizeof *pinned);
   for (int round = 1; round < 4; ++round) {
@@ -124,6 +124,11 @@ static void hoisting(void) {
   }
   HPCM_Hoist_end();
   EXPECT(uploads(field, 0));
+  for (int round = 0; round < 2; ++round) {
+    HPCM_HOIST_IN_BLOCK;
+    EXPECT(uploads(field, 0) && uploads(field, 0) == repeats);
+  }
+  EXPECT(uploads(field, 0) && uploads(field, 0));
   hpcmFreeHost(pinned);
 }
 

@@ -58,11 +58,11 @@ static void nestedHalves(void) {
   prologues = 0;
   HPCM_Defer_begin();
   first = HPCM_START(total(1));
-  if (HPCM_Optimizing())
+  if (HPCM_Overlapping())
     (void)HPCM_START(scaled(1, me));
   HPCM_Defer_end();
   HPCM_Complete();
-  if (HPCM_Optimizing())
+  if (HPCM_Overlapping())
     first = HPCM_FINISH(total(1));
   EXPECT(first == ranks && prologues == 1);
   EXPECT(HPCM_FINISH(scaled(1, me)) == 12 + 100 * left);
@@ -75,12 +75,12 @@ static double totalInWindow(double local) {
   sum = HPCM_START(total(local));
   HPCM_Defer_end();
   HPCM_Complete();
-  return HPCM_Optimizing() ? HPCM_FINISH(total(local)) : sum;
+  return HPCM_Overlapping() ? HPCM_FINISH(total(local)) : sum;
 }
 
 /* The callee's half is the newest, but finishes first. */
 static void windowInsideWindow(void) {
-  if (!HPCM_Optimizing())
+  if (!HPCM_Overlapping())
     return;
   HPCM_Defer_begin();
   (void)HPCM_START(total(1));
@@ -123,7 +123,7 @@ static int pairFromLeft(void) {
 
 static void typeAcrossVariables(void) {
   HPCM_Defer_begin();
-  if (HPCM_Optimizing())
+  if (HPCM_Overlapping())
     (void)HPCM_START(pairFromLeft());
   HPCM_Defer_end();
   HPCM_Complete();

@@ -195,7 +195,7 @@ static void run(unsigned long long seed, unsigned long long *grouping) {
       const struct Call call = drawCall(&seed, next);
       if (call.kind != inHalves)
         make(&call);
-      else if (defers && HPCM_Optimizing())
+      else if (defers && HPCM_Overlapping())
         HPCM_START(wrapper(NULL, paused[pausedCount++] = next));
       else
         wrapper(results + next, next);
