@@ -14,6 +14,8 @@ namespace {
 constexpr unsigned spinRounds = 250;
 /// Waking costs about 30 microseconds, which is small beside a wait of this length.
 constexpr std::int64_t nanosecondsBeforeSleep = 1'000'000;
+/// Between hosts every wait may be that long, and a core that has gone idle takes longer to wake.
+constexpr std::int64_t nanosecondsBeforeNetworkSleep = 10'000'000;
 /// Ranks that yield to each other take time from those on their core that have work.
 constexpr std::int64_t nanosecondsBeforeCrowdedSleep = 200'000;
 
@@ -50,6 +52,12 @@ void sleepUntilEvent(Process &self, std::chrono::nanoseconds untilNextLook) {
   // Another thread may finish our operation, and no event tells of that.
   const timespec longest{0, isThreaded() ? 200'000 : untilNextLook.count()};
   withoutLock([&] { ppoll(&watch, 1, &longest, nullptr); });
+}
+
+std::int64_t nanosecondsToYield(const bootstrap::Place &place) {
+  if (place.crowded)
+    return nanosecondsBeforeCrowdedSleep;
+  return place.localSize == place.size ? nanosecondsBeforeSleep : nanosecondsBeforeNetworkSleep;
 }
 
 unsigned roundsToSpin(const Process &self) { return self.job.place.crowded ? 0 : spinRounds; }
@@ -141,8 +149,7 @@ void Patience::idle() {
     ++rounds;
     since = now();
   }
-  const bool crowded = self.job.place.crowded;
-  if (now() - since < (crowded ? nanosecondsBeforeCrowdedSleep : nanosecondsBeforeSleep)) {
+  if (now() - since < nanosecondsToYield(self.job.place)) {
     withoutLock(sched_yield);
     return;
   }
