@@ -30,12 +30,11 @@ public:
     if (into == from || !edges.insert({from, into}).second)
       return;
     nodes[from].supersets.push_back(into);
-    if ((nodes[into].members |= nodes[from].members))
-      schedule(into);
+    addAll(into, nodes[from].members);
   }
 
   /// Runs `rule` once for each member that the set has or gets.
-  void forEach(Set set, std::function<void(unsigned)> rule) {
+  void forEach(Set set, const std::function<void(unsigned)> &rule) {
     const llvm::SparseBitVector<> known = nodes[set].handled;
     nodes[set].rules.push_back(rule);
     for (unsigned member : known)
@@ -49,8 +48,7 @@ public:
       const llvm::SparseBitVector<> added = node.members - node.handled;
       node.handled |= added;
       for (Set superset : node.supersets)
-        if ((nodes[superset].members |= added))
-          schedule(superset);
+        addAll(superset, added);
       // A rule may add rules, which then see these members as handled.
       for (size_t index = 0, count = node.rules.size(); index < count; ++index) {
         const std::function<void(unsigned)> rule = node.rules[index];
@@ -67,6 +65,12 @@ private:
     std::vector<std::function<void(unsigned)>> rules;
     bool isScheduled = false;
   };
+
+  void addAll(Set set, const llvm::SparseBitVector<> &members) {
+    const bool grew = nodes[set].members |= members;
+    if (grew)
+      schedule(set);
+  }
 
   void schedule(Set set) {
     if (!std::exchange(nodes[set].isScheduled, true))

@@ -130,7 +130,7 @@ Known Tracer::load(Operation *op, const Address &address, Value result) {
     return {};
   const StringRef name =
       address.steps.empty() ? address.root->name : address.steps.back().field.getValue();
-  const Known value = memory.load(section, scope, type, [&](Time since) {
+  Known value = memory.load(section, scope, type, [&](Time since) {
     Known made = unknownValue(result, since, name);
     if (isa<hpc::LoadOp>(op) && program.ownership.isOwner(op->getOperand(0)))
       trace.roots.back().container = address;
@@ -237,7 +237,7 @@ Known Tracer::evaluateBinary(StringRef spelling, Value pointer, const Known &fir
 
 Known Tracer::evaluateCast(hpc::CastOp op) {
   const Type from = op.getOperand().getType(), to = op.getType();
-  const Known value = valueOf(op.getOperand());
+  Known value = valueOf(op.getOperand());
   if (simulation::isAddress(from) && simulation::isAddress(to)) {
     // A base class may lie anywhere in its object.
     if (isa<hpc::NamedType>(targetOf(from)) && isa<hpc::NamedType>(targetOf(to)) &&

@@ -55,9 +55,11 @@ Copy judge(const Trace &trace, const Statement &loop, const Event &call) {
       llvm::any_of(own, [&](const Event *each) { return varies({{}, each->section.address}); }) ||
       llvm::any_of(call.arguments,
                    [&](const Known &each) { return each.number && varies(each); })) {
-    const auto unknown = llvm::find_if(events, [](const Event *each) { return each->traits & isUnknown; });
+    const auto unknown =
+        llvm::find_if(events, [](const Event *each) { return each->traits & isUnknown; });
     copy.isNeeded = unknown == events.end();
-    copy.refusal = copy.isNeeded ? "its addresses or its length may change" : describeTraits(**unknown, isUnknown);
+    copy.refusal = copy.isNeeded ? "its addresses or its length may change"
+                                 : describeTraits(**unknown, isUnknown);
     return copy;
   }
   for (const Event *event : events) {

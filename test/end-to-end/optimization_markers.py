@@ -23,7 +23,8 @@ def check_markers(source: Path, output: Path, said: str) -> None:
             here = [
                 entry
                 for entry in entries
-                if (Path(entry["place"]["file"]).name, entry["place"]["line"]) == (file.name, number)
+                if (Path(entry["place"]["file"]).name, entry["place"]["line"])
+                == (file.name, number)
             ]
             applied = {entry["id"] for entry in here if entry["applied"]}
             reasons = " ".join(entry["message"] for entry in here if not entry["applied"])

@@ -24,7 +24,7 @@ TEST(Sum, ProvesNothingOfWhatOverflows) {
 }
 
 TEST(Sum, WhatIsProvedHoldsAtEveryPoint) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   auto pick = [&](int lowest, int highest) {
     return std::uniform_int_distribution(lowest, highest)(random);
   };

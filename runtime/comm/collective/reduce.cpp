@@ -192,8 +192,8 @@ Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int roo
 
 Task allreduce(Team team, Buffer input, Buffer result, Reduction reduction) {
   const bool central = input.size() <= longestCentral && team.takesTurns();
-  return (central ? allreduceThroughFirst : allreduceByPartners)(std::move(team), std::move(input),
-                                                                 std::move(result), reduction);
+  return (central ? allreduceThroughFirst : allreduceByPartners)(
+      std::move(team), std::move(input), std::move(result), std::move(reduction));
 }
 
 Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Reduction reduction) {

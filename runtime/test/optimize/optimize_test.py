@@ -106,7 +106,9 @@ class Jobs(unittest.TestCase):
         )
 
     def test_a_first_half_must_pause(self) -> None:
-        self.assertIn("returned without a pause", self.job(1, "deferring_rank no-pause", "OPTIMIZE=always", 1))
+        self.assertIn(
+            "returned without a pause", self.job(1, "deferring_rank no-pause", "OPTIMIZE=always", 1)
+        )
 
 
 if __name__ == "__main__":
