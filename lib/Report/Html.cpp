@@ -11,6 +11,7 @@ using llvm::StringRef;
 using page::escape;
 
 constexpr std::string_view style = R"(
+.rewrites td:nth-child(2), .rewrites td:nth-child(3) { white-space: nowrap }
 .item { margin: .7rem 0; padding-left: .8rem; border-left: 3px solid var(--warn); }
 .item.blocker { border-color: var(--bad); } .item.remark { border-color: var(--line); }
 .item ul { margin: .2rem 0; padding-left: 1.2rem; color: var(--faint); }
@@ -104,7 +105,7 @@ private:
       body += "<p>None was applied or refused: every call stays where it was.</p>\n";
       return;
     }
-    body += "<table>\n<tr><th>Place<th>Optimization<th>Result<th>Why\n";
+    body += "<table class=\"rewrites\">\n<tr><th>Place<th>Optimization<th>Result<th>Why\n";
     for (const OptimizationReport &each : report.optimizations)
       body += "<tr><td>" + placeOf(each.place) + "<td>" + escape(each.id) +
               (each.isApplied ? "<td class=\"good\">applied" : "<td class=\"warn\">refused") +
