@@ -44,9 +44,8 @@ bool isInLoop(Operation *op) {
 } // namespace
 
 bool runsOnce(hpc::LoopOp loop) {
-  Value holds = cast<hpc::YieldOp>(loop.getCondition().front().back()).getValue();
-  while (auto conversion = holds ? holds.getDefiningOp<hpc::CastOp>() : nullptr)
-    holds = conversion.getOperand();
+  const Value holds =
+      beforeCasts(cast<hpc::YieldOp>(loop.getCondition().front().back()).getValue());
   auto constant = holds ? holds.getDefiningOp<hpc::ConstantOp>() : nullptr;
   auto number = constant ? dyn_cast<IntegerAttr>(constant.getValue()) : nullptr;
   return loop.getBodyFirst() && number && number.getValue().isZero();
@@ -57,8 +56,7 @@ bool leadsToMemory(Value value) {
     return false;
   if (const api::Name *constant = apiConstantOf(value))
     return constant->legacy == "MPI_BOTTOM";
-  while (auto conversion = value.getDefiningOp<hpc::CastOp>())
-    value = conversion.getOperand();
+  value = beforeCasts(value);
   auto opaque = value.getDefiningOp<hpc::OpaqueOp>();
   return !value.getDefiningOp<hpc::ConstantOp>() &&
          !(opaque &&

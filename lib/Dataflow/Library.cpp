@@ -248,8 +248,7 @@ Value argumentWith(Operation *call, api::Role role) {
 }
 
 const api::Name *apiConstantOf(Value value) {
-  while (auto conversion = value.getDefiningOp<hpc::CastOp>())
-    value = conversion.getOperand();
+  value = beforeCasts(value);
   if (auto constant = value.getDefiningOp<hpc::ApiConstantOp>())
     return api::findLegacy(constant.getLegacyName());
   Operation *op = value.getDefiningOp();

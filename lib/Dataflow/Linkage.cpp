@@ -60,6 +60,16 @@ Operation *definitionAround(Operation *op) {
   return op;
 }
 
+bool hasLabel(Operation *function) {
+  return function->walk([](hpc::LabelOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+Value beforeCasts(Value value) {
+  while (auto conversion = value ? value.getDefiningOp<hpc::CastOp>() : nullptr)
+    value = conversion.getOperand();
+  return value;
+}
+
 bool isPrivate(hpc::VarOp variable) {
   auto isDropped = [](Operation *op) {
     return op->use_empty() && isa<hpc::BinaryOp, hpc::CastOp>(op);

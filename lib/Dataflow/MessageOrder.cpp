@@ -20,10 +20,7 @@ std::optional<int64_t> tagOf(Operation *call, Role peer) {
   const size_t index = std::find(llvm::find(roles, peer), roles.end(), Role::Tag) - roles.begin();
   if (index >= call->getNumOperands() || apiConstantOf(call->getOperand(index)))
     return std::nullopt;
-  Value tag = call->getOperand(index);
-  while (auto conversion = tag.getDefiningOp<hpc::CastOp>())
-    tag = conversion.getOperand();
-  auto constant = tag.getDefiningOp<hpc::ConstantOp>();
+  auto constant = beforeCasts(call->getOperand(index)).getDefiningOp<hpc::ConstantOp>();
   auto number = constant ? dyn_cast<IntegerAttr>(constant.getValue()) : nullptr;
   return number ? std::optional(number.getValue().getSExtValue()) : std::nullopt;
 }
@@ -98,9 +95,7 @@ void MessageOrder::number(Operation *op) {
   if (!(program.footprintOf(op).traits & communicates))
     return;
   const Callees callees = program.pointsTo.calleesOf(op);
-  const bool jumpsBack = isa<FunctionOpInterface>(op) && op->walk([](hpc::LabelOp) {
-                                                             return WalkResult::interrupt();
-                                                           }).wasInterrupted();
+  const bool jumpsBack = isa<FunctionOpInterface>(op) && hasLabel(op);
   llvm::SetVector<Operation *> below;
   for (Operation *callee : callees.functions)
     callee->getRegion(0).walk([&](Operation *inner) {

@@ -13,17 +13,8 @@ using simulation::targetOf;
 
 constexpr unsigned deepestCall = 12;
 
-/// A `goto` may make a loop that no scope shows.
-bool hasLabel(Operation *function) {
-  return function->walk([](hpc::LabelOp) { return WalkResult::interrupt(); }).wasInterrupted();
-}
-
 /// The type of what an address leads to, before it was cast to `void **`.
-Type storedType(Value address) {
-  while (auto conversion = address.getDefiningOp<hpc::CastOp>())
-    address = conversion.getOperand();
-  return targetOf(address.getType());
-}
+Type storedType(Value address) { return targetOf(beforeCasts(address).getType()); }
 
 bool takesAll(const Event &wait, const Section &requests) {
   auto variable = dyn_cast_or_null<hpc::VarOp>(requests.address.root->definition);

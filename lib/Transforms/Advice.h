@@ -49,6 +49,23 @@ std::vector<llvm::SmallVector<mlir::Operation *, 1>> functionsWith(Program &prog
 /// Whether the module can be optimized. If not, it says why, or fails the pass.
 mlir::FailureOr<bool> canOptimize(mlir::ModuleOp module);
 
+/// A pass whose `Derived::optimize` adds advice, if the module allows any.
+template <class Derived>
+struct Optimization : mlir::PassWrapper<Derived, mlir::OperationPass<mlir::ModuleOp>> {
+private:
+  friend Derived;
+  Optimization() = default;
+
+  void runOnOperation() final {
+    this->markAllAnalysesPreserved();
+    const mlir::FailureOr<bool> can = canOptimize(this->getOperation());
+    if (failed(can))
+      return this->signalPassFailure();
+    if (*can)
+      Derived::optimize(this->getOperation(), this->template getAnalysis<Program>());
+  }
+};
+
 /// Text that is written outside every macro's body, or null.
 hpc::SpanAttr plainSpanOf(mlir::Operation *op);
 bool encloses(hpc::SpanAttr outer, hpc::SpanAttr inner);

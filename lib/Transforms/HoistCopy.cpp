@@ -214,7 +214,7 @@ void hoistCopies(ModuleOp module, Program &program) {
                                  *copy.refusal)});
 }
 
-struct HoistCopy : PassWrapper<HoistCopy, OperationPass<ModuleOp>> {
+struct HoistCopy : Optimization<HoistCopy> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(HoistCopy)
 
   StringRef getArgument() const override { return "hpc-hoist-copy"; }
@@ -222,14 +222,7 @@ struct HoistCopy : PassWrapper<HoistCopy, OperationPass<ModuleOp>> {
     return "Make a loop's unchanging copies between host and device once";
   }
 
-  void runOnOperation() override {
-    markAllAnalysesPreserved();
-    const FailureOr<bool> can = canOptimize(getOperation());
-    if (failed(can))
-      return signalPassFailure();
-    if (*can)
-      hoistCopies(getOperation(), getAnalysis<Program>());
-  }
+  static void optimize(ModuleOp module, Program &program) { hoistCopies(module, program); }
 };
 
 } // namespace

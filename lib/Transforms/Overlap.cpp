@@ -248,7 +248,7 @@ private:
   std::map<Place, Edits> pauses;
 };
 
-struct OverlapPass : PassWrapper<OverlapPass, OperationPass<ModuleOp>> {
+struct OverlapPass : Optimization<OverlapPass> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OverlapPass)
 
   StringRef getArgument() const override { return "hpc-overlap"; }
@@ -256,14 +256,7 @@ struct OverlapPass : PassWrapper<OverlapPass, OperationPass<ModuleOp>> {
     return "Start blocking calls early, wait for them late, and fuse reductions";
   }
 
-  void runOnOperation() override {
-    markAllAnalysesPreserved();
-    const FailureOr<bool> can = canOptimize(getOperation());
-    if (failed(can))
-      return signalPassFailure();
-    if (*can)
-      Planner(getOperation(), getAnalysis<Program>()).run();
-  }
+  static void optimize(ModuleOp module, Program &program) { Planner(module, program).run(); }
 };
 
 } // namespace

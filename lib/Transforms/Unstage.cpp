@@ -437,7 +437,7 @@ void unstage(ModuleOp module, Program &program) {
   }
 }
 
-struct Unstage : PassWrapper<Unstage, OperationPass<ModuleOp>> {
+struct Unstage : Optimization<Unstage> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Unstage)
 
   StringRef getArgument() const override { return "hpc-unstage"; }
@@ -445,14 +445,7 @@ struct Unstage : PassWrapper<Unstage, OperationPass<ModuleOp>> {
     return "Exchange device buffers without copies through the host";
   }
 
-  void runOnOperation() override {
-    markAllAnalysesPreserved();
-    const FailureOr<bool> can = canOptimize(getOperation());
-    if (failed(can))
-      return signalPassFailure();
-    if (*can)
-      unstage(getOperation(), getAnalysis<Program>());
-  }
+  static void optimize(ModuleOp module, Program &program) { unstage(module, program); }
 };
 
 } // namespace

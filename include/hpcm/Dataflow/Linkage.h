@@ -57,6 +57,9 @@ bool isConstructor(mlir::Operation *function);
 bool takesObject(mlir::Operation *function);
 /// The function, kernel or global that `op` is or is in.
 mlir::Operation *definitionAround(mlir::Operation *op);
+/// A `goto` to it may make a loop that no op shows.
+bool hasLabel(mlir::Operation *function);
+mlir::Value beforeCasts(mlir::Value value);
 /// Whether a local variable is only ever loaded and assigned, so that nothing can point to it.
 bool isPrivate(hpc::VarOp variable);
 

@@ -145,9 +145,6 @@ public:
   Trace(Program &program, mlir::Operation *function);
   Trace(const Trace &) = delete;
 
-  auto eventsIn(const Extent &extent) const {
-    return llvm::make_range(events.begin() + extent.begin, events.begin() + extent.end);
-  }
   /// Those directly in `block`, as `frame` ran it.
   std::vector<const Statement *> statementsOf(const Frame &frame, mlir::Block *block) const;
 
