@@ -14,6 +14,7 @@ dependencies:
   - llvm-openmp=22
   - mlir=22
   - libboost-devel
+  - xxhash
   - nlohmann_json
   - ucx
   - cccl

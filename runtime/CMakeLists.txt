@@ -20,7 +20,7 @@ target_include_directories(hpcm_headers INTERFACE include "${HPCM_INCLUDE_DIR}" 
 
 add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp profile/recorder.cpp
   optimize/halves.cpp optimize/hoisting.cpp optimize/setting.cpp optimize/unstaging.cpp
-  optimize/window.cpp)
+  optimize/window.cpp common/device_state.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(hpcm_common PUBLIC hpcm_headers PRIVATE Threads::Threads)
 # Optimized code calls this library several times for each message.
@@ -41,6 +41,8 @@ if(HPCM_TESTS)
   add_subdirectory(test/faults)
   add_subdirectory(test/system_mpi)
 endif()
+
+add_subdirectory(checkpoint)
 
 # Devices
 add_subdirectory(device)

@@ -76,7 +76,7 @@ Words runtimeLibraries(const Build &build) {
   const Toolchain &toolchain = build.toolchain;
   Words words = searchedAtRunTime(toolchain.prefix / "lib");
   words += {"-Wl,--push-state,--as-needed,-Bdynamic"};
-  words += {"-lhpcm_" + toolchain.commName()};
+  words += {"-lhpcm_checkpoint", "-lhpcm_" + toolchain.commName()};
   if (toolchain.systemMpi)
     words += toolchain.systemMpi->linkFlags;
   words += {"-lhpcm_" + toolchain.deviceName(), "-lhpcm_common"};

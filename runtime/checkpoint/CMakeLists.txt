@@ -1,0 +1,28 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_library(hpcm_checkpoint_state OBJECT)
+target_include_directories(hpcm_checkpoint_state SYSTEM PUBLIC "${XXHASH_INCLUDE_DIR}")
+target_compile_definitions(hpcm_checkpoint_state PUBLIC XXH_INLINE_ALL)
+target_link_libraries(hpcm_checkpoint_state PUBLIC hpcm_common)
+
+# Programs run with this library, which stands in for some of the C library's functions.
+add_library(hpcm_checkpoint_hooks SHARED)
+target_link_libraries(hpcm_checkpoint_hooks PRIVATE hpcm_checkpoint_state ${CMAKE_DL_LIBS})
+
+# They are linked against this one, which has its name and lacks those functions. Otherwise every
+# program that calls `malloc` would seem to need it.
+add_library(hpcm_checkpoint SHARED)
+target_link_libraries(hpcm_checkpoint PRIVATE hpcm_checkpoint_state ${CMAKE_DL_LIBS})
+set_target_properties(hpcm_checkpoint PROPERTIES NO_SONAME ON)
+target_link_options(hpcm_checkpoint PRIVATE LINKER:-soname,libhpcm_checkpoint_hooks.so)
+add_dependencies(hpcm_checkpoint hpcm_checkpoint_hooks)
+install(TARGETS hpcm_checkpoint hpcm_checkpoint_hooks LIBRARY DESTINATION lib)
+
+# The program's memory
+target_sources(hpcm_checkpoint_state PRIVATE heap.cpp)
+target_sources(hpcm_checkpoint_hooks PRIVATE heap_hooks.cpp)
+
+# Agreement, and the format
+target_sources(hpcm_checkpoint_state PRIVATE progress.cpp)
+
+# Files and hidden state

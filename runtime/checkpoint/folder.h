@@ -1,0 +1,19 @@
+// What a rank knows of its job's checkpoint folder. All of it holds from the start of the process,
+// if `isEnabled`.
+#pragma once
+
+#include "checkpoint/part.h"
+
+#include <memory>
+
+namespace hpcm::checkpoint {
+
+int rankInJob();
+int ranksInJob();
+/// An absolute path, for notes that must outlast a kill. The launcher makes this folder, keeps it
+/// through restarts and preemptions, and removes it when the job has finished. All ranks share it.
+std::string journalFolder();
+/// A section of the checkpoint that this run resumes; null if it starts from the beginning.
+std::shared_ptr<Reader> resumedSection(int rank, std::string_view name);
+
+} // namespace hpcm::checkpoint
