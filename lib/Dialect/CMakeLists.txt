@@ -1,4 +1,4 @@
-hpcm_add_library(hpcmDialect Anchors.cpp ApiOps.cpp Bytecode.cpp Dialect.cpp Ops.cpp
+hpcm_add_library(hpcmDialect Anchors.cpp ApiOps.cpp Bytecode.cpp Dialect.cpp Layouts.cpp Ops.cpp
                  LINK hpcmApi "${HPCM_MLIR_LIBRARY}")
 target_precompile_headers(hpcmDialect PRIVATE <hpcm/Dialect/Ops.h>)
 

@@ -66,7 +66,7 @@ public:
 
   Expected<Outcome> run() {
     Error error = read();
-    if (!error && options.optimizes && any_of(tree.files, isFortran))
+    if (!error && readsWholeProgram() && any_of(tree.files, isFortran))
       session.module()->setAttr(hpc::foreignCallersAttribute,
                                 mlir::UnitAttr::get(session.module().getContext()));
     if (!error)
@@ -80,6 +80,8 @@ public:
   }
 
 private:
+  bool readsWholeProgram() const { return options.optimizes || options.checkpoint; }
+
   void remarkOnForeignCode() {
     for (const auto &[path, text] : sources)
       for (auto [model, offset] : findForeignCode(text))
@@ -105,11 +107,16 @@ private:
   }
 
   Error writeOutput() {
+    std::optional<CheckpointPlan> checkpoints;
+    if (options.checkpoint)
+      if (Error error = planCheckpoints(session.module(), sources, *options.checkpoint, diagnostics)
+                            .moveInto(checkpoints))
+        return error;
     if (Error error = options.optimizes ? session.optimize() : Error::success())
       return error;
     // A module that was read from a file may hold changes, which only its whole units show.
-    if (Error error = options.optimizes && options.moduleFile.empty() ? session.summarize()
-                                                                      : Error::success())
+    if (Error error = readsWholeProgram() && options.moduleFile.empty() ? session.summarize()
+                                                                        : Error::success())
       return error;
     if (Error error = session.runPasses())
       return error;
@@ -117,7 +124,9 @@ private:
     remarkOnForeignCode();
     Expected<RewrittenSources> rewritten =
         rewriteSources(session.module(), sources,
-                       {severityOn("cpu"), options.isPreBuild ? tree.root : ""}, diagnostics);
+                       {severityOn("cpu"), options.isPreBuild ? tree.root : "",
+                        checkpoints ? &*checkpoints : nullptr},
+                       diagnostics);
     if (!rewritten)
       return rewritten.takeError();
     if (servesOwnBuild())
@@ -132,6 +141,8 @@ private:
 
     report = {options.backEnds, rewritten->files, describeKernels(session.module()), tree.leftOut};
     reportOptimizations();
+    if (checkpoints)
+      report.checkpoint = checkpoints->report;
     for (const TreeFile &file : tree.files)
       if (!sources.contains(file.path))
         reportOtherFile(file, buildFiles->contains(file.path));
@@ -146,9 +157,19 @@ private:
     if (Error error = addDiffs(contents))
       return error;
     completeDiagnostics();
+    if (checkpoints && !options.isPreBuild)
+      contents[checkpointSumsFile.str()] = listSums(*checkpoints, contents);
     contents["hpcm-report.json"] = renderJson(report, diagnostics);
     contents["hpcm-report.html"] = renderHtml(report, diagnostics);
     return writeTree(tree, contents, options.output);
+  }
+
+  std::string listSums(const CheckpointPlan &plan, const FileContents &changed) const {
+    std::string sums;
+    for (const std::string &path : make_first_range(plan.files))
+      sums += hpc::checksumOf((changed.contains(path) ? changed : sources).at(path)) + " " + path +
+              "\n";
+    return sums;
   }
 
   void reportOptimizations() {

@@ -108,7 +108,8 @@ Error ReadTree::parse() {
   if (!headers)
     return headers.takeError();
   ParsedTree parsed(tree, sources, std::move(*headers));
-  parsed.isOptimized = options.optimizes;
+  parsed.hasCheckpoints = options.checkpoint.has_value();
+  parsed.isOptimized = options.optimizes || parsed.hasCheckpoints;
   if (SmallString<128> folder;
       servesOwnBuild() && !sys::fs::real_path(options.databaseFolder, folder))
     parsed.generatedFolder = folder.str();

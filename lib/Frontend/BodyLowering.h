@@ -45,6 +45,7 @@ private:
   /// Lowers the statements of a block, each after an `hpc.statement`. False if it is not to have
   /// any.
   bool lowerAnchored(const clang::CompoundStmt *block);
+  void noteExtent(hpc::LoopOp op, const clang::Stmt *loop, const clang::Stmt *body);
 
   // Expressions.cpp
   /// An lvalue gives an `!hpc.ref`. Null for an expression that has no value.

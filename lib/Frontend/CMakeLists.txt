@@ -19,6 +19,7 @@ hpcm_add_library(hpcmFrontend
   SourceMap.cpp
   StatementAnchors.cpp
   Statements.cpp
+  TypeLayouts.cpp
   UnitLowering.cpp
   LINK hpcmDialect hpcmTokens)
 target_precompile_headers(hpcmFrontend PRIVATE Clang.h)

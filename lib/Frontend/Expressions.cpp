@@ -117,7 +117,10 @@ mlir::Value BodyLowering::lower(const Expr *expression) {
   } else if (const auto *member = dyn_cast<MemberExpr>(expression)) {
     return lowerMember(member);
   } else if (isa<CXXThisExpr>(expression)) {
-    return hpc::ThisOp::create(builder, locate(expression), typeOf(expression));
+    auto self = hpc::ThisOp::create(builder, locate(expression), typeOf(expression));
+    if (unit.layouts)
+      unit.layouts->noteObject(self, expression->getType()->getPointeeType());
+    return self;
   } else if (const auto *conversion = dyn_cast<CastExpr>(expression)) {
     return lowerCast(conversion);
   } else if (const auto *unary = dyn_cast<UnaryOperator>(expression)) {
@@ -240,8 +243,11 @@ mlir::Value BodyLowering::lowerName(const Expr *use, const ValueDecl *declaratio
     // A variable of an enclosing function, or one that is used in its own initializer.
     auto atEntry = mlir::OpBuilder::atBlockBegin(entry);
     auto type = hpc::RefType::get(builder.getContext(), unit.lowerType(use->getType()));
-    return variables[variable] = hpc::BindOp::create(atEntry, map.locate(variable->getLocation()),
-                                                     type, variable->getNameAsString(), {});
+    auto outer = hpc::BindOp::create(atEntry, map.locate(variable->getLocation()), type,
+                                     variable->getNameAsString(), {});
+    if (unit.layouts)
+      unit.layouts->noteObject(outer, use->getType());
+    return variables[variable] = outer;
   } else if (const auto *binding = dyn_cast<BindingDecl>(declaration)) {
     if (mlir::Value whole = variables.lookup(binding->getDecomposedDecl()))
       return followReference(use, whole);
@@ -268,6 +274,9 @@ mlir::Value BodyLowering::lowerCast(const CastExpr *expression) {
   const auto *written = dyn_cast<ExplicitCastExpr>(expression);
   if (!written && kind == CK_LValueToRValue)
     return lowerLoad(expression, operand);
+  // What a function of the C library is given, such as `free`, says nothing of the program's types.
+  if (unit.layouts && (written || !expression->getType()->isVoidPointerType()))
+    unit.layouts->noteCast(operand->getType(), expression->getType());
   mlir::Value value = lower(operand);
   if (!value || (!written && value.getType() == typeOf(expression)))
     return value;

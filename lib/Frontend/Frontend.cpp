@@ -167,7 +167,7 @@ ParsedTree::ParsedTree(const SourceTree &files, const FileContents &sources, Hea
 std::string ParsedTree::sharedFacts() const {
   return llvm::join_items("\n", files.root, headers.runtime, llvm::join(files.templated, "/"),
                           textures.describe(), usesCxxBindings ? "bindings" : "", generatedFolder,
-                          isOptimized ? "optimized" : "");
+                          isOptimized ? "optimized" : "", hasCheckpoints ? "checkpoints" : "");
 }
 
 std::set<std::string> lowerCommand(const ParsedTree &tree, const CompileCommand &command,

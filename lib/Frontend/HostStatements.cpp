@@ -171,6 +171,25 @@ private:
 
 } // namespace
 
+void BodyLowering::noteExtent(hpc::LoopOp op, const Stmt *loop, const Stmt *body) {
+  const SourceLocation start = map.sources.getExpansionLoc(loop->getBeginLoc());
+  const hpc::SpanAttr first = map.spanOf(start);
+  if (!first || (isa<CompoundStmt>(body) && loop->getBeginLoc().isMacroID() &&
+                 body->getBeginLoc().isMacroID()))
+    return;
+  SmallVector<mlir::Attribute> spans;
+  for (const Stmt *statement : {loop, body}) {
+    BlockText found(map, unit.ast.getLangOpts(), map.sources.getFileID(start));
+    found.add(statement);
+    if (found.all.size() != 1 || !found.all[0].isPlaced ||
+        (statement == body && found.all[0].begin <= first.getBegin()))
+      return;
+    spans.push_back(hpc::SpanAttr::get(builder.getContext(), first.getFile(), found.all[0].begin,
+                                       found.all[0].end, false));
+  }
+  op->setAttr(hpc::extentAttribute, builder.getArrayAttr(spans));
+}
+
 bool BodyLowering::lowerAnchored(const CompoundStmt *block) {
   if (!map.workspace.isOptimized() || unit.isInDeviceCode() || valueBlocks ||
       block->getLBracLoc().isMacroID() || block->getRBracLoc().isMacroID())

@@ -198,6 +198,8 @@ void BodyLowering::lowerLoop(const Stmt *loop, const VarDecl *conditionVariable,
     if (conditionVariable)
       declare(conditionVariable, {});
     auto op = hpc::LoopOp::create(builder, locateStart(loop), isa<DoStmt>(loop));
+    if (unit.layouts)
+      noteExtent(op, loop, body.back());
     fill(op.getCondition(), [&] {
       if (conditionVariable && conditionVariable->getInit()) {
         mlir::Value object = variables.lookup(conditionVariable);
@@ -277,6 +279,8 @@ void BodyLowering::declare(const VarDecl *variable, mlir::Value initial) {
       addVariableFacts(object.getDefiningOp(), variable);
     noteDestructor(variable->getType(), variable->getLocation(), object);
   }
+  if (unit.layouts)
+    unit.layouts->noteVariable(object.getDefiningOp(), variable);
   variables[variable] = object;
 }
 

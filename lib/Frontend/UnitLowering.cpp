@@ -161,6 +161,8 @@ hpc::Storage storageOf(const VarDecl *variable) {
 }
 
 void UnitLowering::run() {
+  if (map.workspace.tree && map.workspace.tree->hasCheckpoints)
+    layouts.emplace(ast, map);
   DefinitionFinder finder(*this);
   finder.TraverseAST(ast);
 
@@ -177,6 +179,8 @@ void UnitLowering::run() {
   for (const FunctionDecl *function : finder.functions)
     symbolFor(function);
   lowerPending();
+  if (layouts)
+    layouts->finish(unit.unit);
 }
 
 void UnitLowering::lowerPending() {
@@ -275,6 +279,8 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const FunctionDecl *function) {
     addSourceFacts(op, function,
                    function->getBuiltinID() ||
                        (map.sources.isInSystemHeader(declared) && !map.isInTree(declared)));
+    if (layouts && (function->isImplicit() || function->isDefaulted()))
+      op->setAttr(hpc::implicitAttribute, builder.getUnitAttr());
     if (map.workspace.isOptimized() && hasBody &&
         (function->getReturnType()->isVoidType() || takesZero(function->getReturnType())))
       op->setAttr(hpc::takesZeroAttribute, builder.getUnitAttr());
@@ -299,6 +305,8 @@ mlir::FlatSymbolRefAttr UnitLowering::symbolFor(const VarDecl *global) {
   if (global->hasDefinition() != VarDecl::DeclarationOnly)
     op->setAttr(hpc::definedAttribute, builder.getUnitAttr());
   const bool isInTree = map.isInTree((initialized ? initialized : global)->getLocation());
+  if (layouts && isInTree)
+    layouts->noteVariable(op, global);
   if (!isInTree && initialized)
     op->setAttr(hpc::systemAttribute, builder.getUnitAttr());
   if (initialized && (isInTree || (isCxxBinding(initialized) && !reachedFromKernel)))

@@ -1,6 +1,7 @@
 #ifndef HPCM_LIB_FRONTEND_UNITLOWERING_H
 #define HPCM_LIB_FRONTEND_UNITLOWERING_H
 
+#include "TypeLayouts.h"
 #include "UnitBuilder.h"
 
 #include "clang/AST/ASTContext.h"
@@ -38,6 +39,8 @@ public:
   UnitBuilder &unit;
   SourceMap &map;
   clang::ASTContext &ast;
+  /// Only in a unit that is to have checkpoints.
+  std::optional<TypeLayouts> layouts;
 
 private:
   std::string uniqueSymbol(const clang::NamedDecl *declaration);

@@ -44,6 +44,7 @@ public:
     addList("Findings", "The checks found no bug in the original program.",
             std::mem_fn(&Diagnostic::isFinding));
     addOptimizations();
+    addCheckpoint();
     addKernels();
     addList("Remarks", "",
             [](const Diagnostic &each) { return each.severity == Severity::Remark; });
@@ -110,6 +111,20 @@ private:
       body += "<tr><td>" + placeOf(each.place) + "<td>" + escape(each.id) +
               (each.isApplied ? "<td class=\"good\">applied" : "<td class=\"warn\">refused") +
               "<td>" + escape(each.message) + "\n";
+    body += "</table>\n";
+  }
+
+  void addCheckpoint() {
+    if (!report.checkpoint)
+      return;
+    body +=
+        "<h2>Checkpoints</h2>\n<p>They are taken at the top of the loop at " +
+        placeOf(report.checkpoint->loop) +
+        ". Of what is saved, the parts that have not changed since the set-up are only "
+        "checked.</p>\n<table>\n<tr><th>Variable<th>Place<th>With all that it leads to, it is\n";
+    for (const SavedVariable &each : report.checkpoint->variables)
+      body += "<tr><td>" + code(each.name) + "<td>" + placeOf(each.place) + "<td>" +
+              each.treatment + "\n";
     body += "</table>\n";
   }
 

@@ -58,11 +58,11 @@ Json summarize(const std::vector<FileReport> &files, const Report &report,
 
 std::string renderJson(const Report &report, const Diagnostics &diagnostics) {
   std::vector<FileReport> files = settleFiles(report.files, diagnostics);
-  Json root = {{"format", formatVersion},     {"backEnds", report.backEnds},
-               {"ready", Json::object()},     {"summary", summarize(files, report, diagnostics)},
-               {"files", Json::array()},      {"leftOut", report.leftOut},
-               {"kernels", Json::array()},    {"optimizations", Json::array()},
-               {"diagnostics", Json::array()}};
+  Json root = {{"format", formatVersion},  {"backEnds", report.backEnds},
+               {"ready", Json::object()},  {"summary", summarize(files, report, diagnostics)},
+               {"files", Json::array()},   {"leftOut", report.leftOut},
+               {"kernels", Json::array()}, {"optimizations", Json::array()},
+               {"checkpoint", nullptr},    {"diagnostics", Json::array()}};
   for (const char *backEnd : allBackEnds)
     root["ready"][backEnd] = countObstacles(backEnd, diagnostics) == 0;
   for (const FileReport &file : files)
@@ -82,6 +82,12 @@ std::string renderJson(const Report &report, const Diagnostics &diagnostics) {
                                      {"place", toJson(each.place)},
                                      {"applied", each.isApplied},
                                      {"message", each.message}});
+  if (report.checkpoint) {
+    root["checkpoint"] = {{"loop", toJson(report.checkpoint->loop)}, {"variables", Json::array()}};
+    for (const SavedVariable &each : report.checkpoint->variables)
+      root["checkpoint"]["variables"].push_back(
+          {{"name", each.name}, {"place", toJson(each.place)}, {"treatment", each.treatment}});
+  }
   for (const Diagnostic &diagnostic : diagnostics.all()) {
     Json notes = Json::array();
     for (const Note &note : diagnostic.notes)

@@ -3,6 +3,7 @@ hpcm_add_ir_library(hpcmRewrite
   BlockForm.cpp
   ChangeFinder.cpp
   Changes.cpp
+  CheckpointCode.cpp
   DynamicShared.cpp
   ExpressionPrinter.cpp
   InlinePtx.cpp

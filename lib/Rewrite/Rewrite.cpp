@@ -117,6 +117,10 @@ llvm::Expected<RewrittenSources> rewriteSources(ModuleOp module, const FileConte
   convertWideShifts(module, sources);
   writeWarpSync(module, sources, options.onCpu);
   printAdvice(module, sources, !options.masterCopy.empty());
+  if (options.checkpoints)
+    if (llvm::Error error =
+            printCheckpoints(*options.checkpoints, sources, !options.masterCopy.empty()))
+      return error;
 
   RewrittenSources result;
   for (auto &[path, file] : sources.files) {

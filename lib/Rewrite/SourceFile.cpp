@@ -42,6 +42,15 @@ void SourceFile::overwrite(unsigned begin, unsigned end, StringRef replacement, 
   edit(begin, end, replacement);
 }
 
+bool SourceFile::insertOutside(unsigned offset, const std::string &addition) {
+  Edit joined{offset, offset, addition};
+  for (auto other = edits.lower_bound({offset, offset, ""});
+       other != edits.end() && other->end == offset; other = edits.erase(other))
+    joined.text += other->text;
+  edits.insert(std::move(joined));
+  return !isEditedAround(offset);
+}
+
 bool SourceFile::isEditedAround(unsigned offset) const {
   return any_of(edits, [&](const Edit &edit) { return edit.begin < offset && offset < edit.end; });
 }

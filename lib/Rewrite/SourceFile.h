@@ -1,6 +1,7 @@
 #ifndef HPCM_LIB_REWRITE_SOURCEFILE_H
 #define HPCM_LIB_REWRITE_SOURCEFILE_H
 
+#include "hpcm/Checkpoint/Checkpoint.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Report/Report.h"
 #include "hpcm/Tokens/Tokens.h"
@@ -34,6 +35,8 @@ public:
   /// Replaces a stretch along with the edits within it. Insertions at its ends belong to what
   /// surrounds it, unless `ownsStart`.
   void overwrite(unsigned begin, unsigned end, llvm::StringRef replacement, bool ownsStart);
+  /// Inserts text before all that edits have put at `offset`. False if one replaces that place.
+  bool insertOutside(unsigned offset, const std::string &addition);
   /// Whether an edit replaces the bytes on both sides of `offset`.
   bool isEditedAround(unsigned offset) const;
   /// A stretch with the edits within it applied.
@@ -97,6 +100,7 @@ void writeWarpSync(mlir::ModuleOp module, Sources &sources, Severity ifLeft);
 /// Prints what the optimizations have advised. With `keepsLines`, no line of a file may move.
 void printAdvice(mlir::ModuleOp module, Sources &sources, bool keepsLines);
 void guardOptimizations(mlir::ModuleOp module, Sources &sources);
+llvm::Error printCheckpoints(const CheckpointPlan &plan, Sources &sources, bool keepsLines);
 
 } // namespace hpcm::rewrite
 

@@ -230,6 +230,8 @@ void endSetUp() { isInSetUp = false; }
 
 Unrecorded::Unrecorded() { ++unrecorded; }
 Unrecorded::~Unrecorded() { --unrecorded; }
+Recorded::Recorded() : depth(std::exchange(unrecorded, 0)) {}
+Recorded::~Recorded() { unrecorded = depth; }
 
 std::vector<Block> blocks() {
   const Unrecorded guard;

@@ -27,6 +27,18 @@ public:
   ~Unrecorded();
 };
 
+/// Undoes that for as long as it lives, around code of the program's own.
+class Recorded {
+public:
+  Recorded();
+  Recorded(const Recorded &) = delete;
+  Recorded &operator=(const Recorded &) = delete;
+  ~Recorded();
+
+private:
+  unsigned depth;
+};
+
 struct Block {
   std::byte *start;
   std::size_t size;

@@ -1,9 +1,10 @@
 add_library(hpcm_wrapper STATIC
-  cpu_compile.cpp cuda_compile.cpp device_variables.cpp driver.cpp
+  checkpoint_sums.cpp cpu_compile.cpp cuda_compile.cpp device_variables.cpp driver.cpp
   gpu_targets.cpp hip_compile.cpp host_compile.cpp
   link.cpp preprocessed.cpp process.cpp sides.cpp toolchain.cpp unmigrated.cpp user_tokens.cpp)
 target_link_libraries(hpcm_wrapper PUBLIC hpcm_command_line)
-target_compile_definitions(hpcm_wrapper PRIVATE HPCM_VERSION_TEXT="${PROJECT_VERSION}")
+target_compile_definitions(hpcm_wrapper PRIVATE HPCM_VERSION_TEXT="${PROJECT_VERSION}" XXH_INLINE_ALL)
+target_include_directories(hpcm_wrapper SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 foreach(setting HPCM_NVCC HPCM_TOOLKIT_INCLUDE HPCM_TOOLKIT_LIB HPCM_HIPCC HPCM_HIP_INCLUDE
                 HPCM_HIP_LIB)
   get_property(value GLOBAL PROPERTY ${setting})

@@ -1,6 +1,7 @@
 // Decides which steps a command line needs.
 #include "wrapper/driver.h"
 
+#include "wrapper/checkpoint_sums.h"
 #include "wrapper/steps.h"
 #include "wrapper/unmigrated.h"
 
@@ -106,6 +107,7 @@ void runSteps(const Build &build) {
   if (contains(line.deviceFlags, "--run"))
     refuse("--run is not available: build the program, then start it with hpcm-run");
   refuseToOverwriteSources(line);
+  refuseChangedCheckpointSources(line);
   if (line.mode == Mode::Help) {
     std::cout << usage;
   } else if (line.mode == Mode::Version) {

@@ -19,7 +19,8 @@ bool isReplaced(std::string_view library, Device device) {
                "opa", "open-pal", "open-rte", "cudart", "nvToolsExt", "nvtx3interop", "nvidia-ml"}))
     return true;
   // CMake repeats what it saw on the wrapper's link line, which may have been for another back end.
-  if (isOneOf(library, {"hpcm_ucx", "hpcm_mpi", "hpcm_cpu", "hpcm_cuda", "hpcm_hip"}))
+  if (isOneOf(library,
+              {"hpcm_checkpoint", "hpcm_ucx", "hpcm_mpi", "hpcm_cpu", "hpcm_cuda", "hpcm_hip"}))
     return true;
   // Makefiles list these whether or not they are used. A real use shows as an undefined symbol.
   return device != Device::cuda &&

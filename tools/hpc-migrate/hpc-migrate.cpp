@@ -54,22 +54,15 @@ cl::opt<bool> preBuild("pre-build",
                        cl::cat(category));
 cl::opt<bool> optimize("optimize", cl::desc("Hide the network's latency, and drop needless copies"),
                        cl::cat(category));
+cl::opt<std::string> checkpoint("checkpoint", cl::ValueOptional,
+                                cl::desc("Save the state of the time-step loop, or of this one"),
+                                cl::value_desc("FILE:LINE"), cl::cat(category));
 
 cl::opt<std::string> forms("forms", cl::desc("The best form to give a kernel"), cl::init("blocks"),
                            cl::value_desc("blocks|loops|fibers"), cl::cat(category),
                            cl::sub(lower));
 cl::opt<bool> explain("explain", cl::desc("Say how each kernel runs"), cl::cat(category),
                       cl::sub(lower));
-
-/// These names are reserved, so that no option comes to mean something else later.
-StringRef findPlannedFeature(ArrayRef<char *> arguments) {
-  for (const char *argument : arguments) {
-    StringRef name = StringRef(argument).split('=').first;
-    if (name == "--checkpoint")
-      return name;
-  }
-  return "";
-}
 
 std::string installationPrefix(const char *program) {
   static int anchor = 0;
@@ -92,6 +85,8 @@ Expected<hpcm::Outcome> run(const std::string &prefix, const std::vector<std::st
                                .isPreBuild = preBuild,
                                .optimizes = optimize,
                                .sarifFile = sarif};
+  if (checkpoint.getNumOccurrences())
+    options.checkpoint = checkpoint;
   if (check)
     return hpcm::check(options);
   if (!emit.empty() && emit != "mlir")
@@ -133,11 +128,6 @@ int main(int argc, char **argv) {
   setBugReportMsg("hpc-migrate crashed; please report this with the input that caused it.\n");
   char **end = argv + argc, **separator = std::find(argv, end, StringRef("--"));
   std::vector<std::string> flags(separator == end ? end : separator + 1, end);
-
-  if (StringRef planned = findPlannedFeature({argv + 1, separator}); !planned.empty()) {
-    errs() << "hpc-migrate: error: '" << planned << "' is not available in this version\n";
-    return nothingWritten;
-  }
 
   cl::HideUnrelatedOptions(category);
   cl::HideUnrelatedOptions(category, lower);

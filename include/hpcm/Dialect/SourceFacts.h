@@ -26,7 +26,7 @@ inline constexpr llvm::StringLiteral fieldsAttribute = "hpc.fields";
 /// On an opaque OpenMP directive: its clauses may leave it with one thread.
 inline constexpr llvm::StringLiteral maybeSerialAttribute = "hpc.maybe_serial";
 
-// Only a unit that is to be optimized has the next ones.
+// Only a unit that is to be optimized, or to have checkpoints, has the next ones.
 
 /// On a variable: it is a `restrict` pointer.
 inline constexpr llvm::StringLiteral restrictAttribute = "hpc.restrict";
@@ -51,6 +51,23 @@ inline constexpr llvm::StringLiteral inactiveCodeAttribute = "hpc.inactive_code"
 inline constexpr llvm::StringLiteral optimizableAttribute = "hpc.optimizable";
 /// On the module: code in another language may use the program's functions and variables.
 inline constexpr llvm::StringLiteral foreignCallersAttribute = "hpc.foreign_callers";
+
+// Only one that is to have checkpoints has these, and those of Layouts.h.
+
+/// On a variable: no part of it can be written.
+inline constexpr llvm::StringLiteral constantAttribute = "hpc.constant";
+/// On a static variable: code runs to initialize or to destroy it.
+inline constexpr llvm::StringLiteral runsCodeAttribute = "hpc.runs_code";
+/// On a variable: it is declared as a reference.
+inline constexpr llvm::StringLiteral referenceAttribute = "hpc.reference";
+/// On a variable: it has static storage.
+inline constexpr llvm::StringLiteral staticAttribute = "hpc.static";
+/// On a variable: each thread has its own.
+inline constexpr llvm::StringLiteral threadLocalAttribute = "hpc.thread_local";
+/// On a function: the compiler writes it.
+inline constexpr llvm::StringLiteral implicitAttribute = "hpc.implicit";
+/// On a loop: the spans of all of it and of its body, if text can be added around both.
+inline constexpr llvm::StringLiteral extentAttribute = "hpc.extent";
 
 /// The constructs of opaque ops that are not named after a class of Clang's.
 /// Its operands are the method, the object and the arguments.

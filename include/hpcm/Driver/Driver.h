@@ -3,6 +3,7 @@
 
 #include "llvm/Support/Error.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct MigrateOptions {
   /// The source stays the master copy.
   bool isPreBuild = false;
   bool optimizes = false;
+  /// FILE:LINE of the loop that is to have checkpoints, or empty to have it found.
+  std::optional<std::string> checkpoint = {};
   /// Where the findings go as SARIF, if anywhere.
   std::string sarifFile = {};
 };

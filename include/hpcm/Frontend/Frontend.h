@@ -32,6 +32,8 @@ struct ParsedTree {
   std::string generatedFolder;
   /// The units also get what the optimizations need to know.
   bool isOptimized = false;
+  /// And what checkpoints need besides that.
+  bool hasCheckpoints = false;
 };
 
 /// Appends to `module` the units of a command. Returns each path that it read or looked for.

@@ -48,6 +48,20 @@ struct OptimizationReport {
   std::string message;
 };
 
+struct SavedVariable {
+  auto operator<=>(const SavedVariable &) const = default;
+
+  Place place;
+  std::string name;
+  /// "saved", "saved if reached", "checked" or "ignored".
+  std::string treatment;
+};
+
+struct CheckpointReport {
+  Place loop;
+  std::vector<SavedVariable> variables;
+};
+
 struct Report {
   /// The back ends named by `--for`.
   std::vector<std::string> backEnds;
@@ -56,6 +70,7 @@ struct Report {
   /// The products of an old build that were not copied.
   std::vector<std::string> leftOut = {};
   std::vector<OptimizationReport> optimizations = {};
+  std::optional<CheckpointReport> checkpoint = {};
 };
 
 inline constexpr std::array allBackEnds = {"cpu", "cuda", "hip", "ucx", "mpi"};

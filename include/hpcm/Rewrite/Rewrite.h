@@ -1,6 +1,7 @@
 #ifndef HPCM_REWRITE_REWRITE_H
 #define HPCM_REWRITE_REWRITE_H
 
+#include "hpcm/Checkpoint/Checkpoint.h"
 #include "hpcm/Dialect/Ops.h"
 #include "hpcm/Project/Project.h"
 #include "hpcm/Report/Report.h"
@@ -19,6 +20,7 @@ struct RewriteOptions {
   Severity onCpu = Severity::Blocker;
   /// If set, a `#line` leads each file's lines to those of the file in this folder.
   std::string masterCopy = {};
+  const CheckpointPlan *checkpoints = nullptr;
 };
 
 /// Migrates `sources`. Fails if the module was read from other text, or holds a change that no edit
