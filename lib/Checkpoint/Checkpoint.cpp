@@ -94,7 +94,7 @@ private:
            "\n" + once + "hpcm_checkpoint_leave();" + (standsAlone ? "" : " }"));
   }
 
-  Lines describePlan() const {
+  Lines describePlan() {
     Lines lines = state.types.print(
         [&](StringRef field, unsigned type) { return state.traitsOfField(field, type); });
     for (auto [number, root] : llvm::enumerate(state.roots)) {
@@ -128,7 +128,7 @@ private:
     return lines;
   }
 
-  Lines writePlan() const {
+  Lines writePlan() {
     Lines lines = {"static const char *const hpcm_plan[] = {"};
     for (const std::string &each : describePlan()) {
       // The parts of a type stay on its line while they fit.

@@ -173,7 +173,7 @@ void State::checkCalls() {
     api = api ? api : hpc::apiFunctionOf(op);
     if (!api && !callee)
       continue;
-    const std::string name = api ? api->legacy : plainNameOf(callee);
+    const std::string name = api ? api->legacy.str() : plainNameOf(callee);
     if (!seen.insert(name).second && !isInLoop)
       continue;
     if (name == "hpcm_checkpoint_next")
