@@ -21,6 +21,7 @@ target_include_directories(hpcm_headers INTERFACE include "${HPCM_INCLUDE_DIR}" 
 add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp profile/recorder.cpp
   optimize/halves.cpp optimize/hoisting.cpp optimize/setting.cpp optimize/unstaging.cpp
   optimize/window.cpp common/device_state.cpp)
+target_sources(hpcm_common PRIVATE common/messaging_state.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(hpcm_common PUBLIC hpcm_headers PRIVATE Threads::Threads)
 # Optimized code calls this library several times for each message.
@@ -43,6 +44,9 @@ if(HPCM_TESTS)
 endif()
 
 add_subdirectory(checkpoint)
+if(HPCM_TESTS)
+  add_subdirectory(test/checkpoint)
+endif()
 
 # Devices
 add_subdirectory(device)

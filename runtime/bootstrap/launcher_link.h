@@ -11,6 +11,8 @@
 namespace hpcm::bootstrap {
 
 inline constexpr const char *backgroundThreadName = "hpcm-heartbeat";
+/// Of the thread that agrees on checkpoints, which starts before `main`.
+inline constexpr const char *checkpointThreadName = "hpcm-checkpoint";
 
 /// The thread sends heartbeats, and kills the process when the launcher goes. It runs until the
 /// process ends, so a link is never destroyed.

@@ -48,7 +48,7 @@ std::optional<Frame> FrameReader::next() {
   if (pending.size() < sizeof prefix)
     return std::nullopt;
   std::memcpy(&prefix, pending.data(), sizeof prefix);
-  if (prefix.kind < Kind::Exchange || prefix.kind > Kind::Buffer || prefix.length > longestText)
+  if (prefix.kind < Kind::Exchange || prefix.kind > Kind::End || prefix.length > longestText)
     throw std::runtime_error("the connection between rank and launcher carried foreign data");
   if (pending.size() < sizeof prefix + prefix.length)
     return std::nullopt;

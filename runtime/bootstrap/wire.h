@@ -34,7 +34,40 @@ enum class Kind : std::uint32_t {
   StillStalled,
   /// To a rank: the job is stuck unless it buffers. `code` is the number of its report.
   Buffer,
+
+  // The rest pass between a rank and the coordinator of checkpoints.
+  /// From a rank, before `main`: `text` is its Command. `Proceed` answers once all are accepted.
+  Announce,
+  Proceed,
+  /// From a rank that has been sent SIGTERM.
+  Terminated,
+  /// To a rank: `code` is a time in microseconds.
+  Where,
+  /// The reply: the rank's iteration, how many more that time will take, and if it is in the loop.
+  Position,
+  /// To a rank: save at the iteration in `text`. Here and in the next four, `code` is the attempt.
+  Target,
+  Missed,
+  /// `text` is the traffic at the first iteration and at this one, and how much standard input
+  /// waits in the rank's buffers. `Proceed` answers.
+  Reached,
+  /// `text` is the part's size and checksum.
+  Saved,
+  SaveFailed,
+  /// To a rank: forget the attempt.
+  CallOff,
+  /// From a rank that resumes: `text` is its traffic. `Proceed` answers once all have sent it.
+  Checked,
+  /// Likewise: `text` is its buffered input, and the answer to rank 0 how much input to skip.
+  Restored,
+  /// From a rank that cannot resume: `text` is the reason.
+  Refused,
+  /// To a rank: die as SIGTERM would have it.
+  End,
 };
+
+/// Starts the cause of an `Abort` that may be only the echo of another rank's death.
+inline constexpr std::string_view lostTouch = "lost touch with another rank: ";
 
 struct Frame {
   Kind kind = Kind::Exchange;

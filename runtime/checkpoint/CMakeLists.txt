@@ -23,6 +23,13 @@ target_sources(hpcm_checkpoint_state PRIVATE heap.cpp)
 target_sources(hpcm_checkpoint_hooks PRIVATE heap_hooks.cpp)
 
 # Agreement, and the format
-target_sources(hpcm_checkpoint_state PRIVATE progress.cpp)
+add_library(hpcm_checkpoint_format STATIC
+  format/disk_file.cpp format/encoding.cpp format/manifest.cpp format/part_file.cpp protocol.cpp)
+target_include_directories(hpcm_checkpoint_format SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_compile_definitions(hpcm_checkpoint_format PRIVATE XXH_INLINE_ALL)
+target_link_libraries(hpcm_checkpoint_format PUBLIC hpcm_bootstrap)
+target_link_libraries(hpcm_checkpoint_state PUBLIC hpcm_checkpoint_format)
+target_sources(hpcm_checkpoint_state PRIVATE
+  coordinator_link.cpp folder.cpp launch.cpp progress.cpp standard_input.cpp)
 
 # Files and hidden state

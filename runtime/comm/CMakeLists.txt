@@ -4,6 +4,7 @@ add_library(hpcm_ucx SHARED
   attribute.cpp basic_datatypes.cpp buffer.cpp buffered_send.cpp communicator.cpp datatype.cpp
   error.cpp error_handler.cpp group.cpp mailbox.cpp process.cpp progress.cpp reduction.cpp
   request.cpp settings.cpp task.cpp transfer.cpp
+  in_flight.cpp
   buffering.cpp flow_control.cpp note.cpp recalls.cpp stall_report.cpp stall_watch.cpp threads.cpp
   api/attributes.cpp api/cartesian.cpp api/communicators.cpp api/completion.cpp api/datatypes.cpp
   api/envelope.cpp api/environment.cpp api/errors.cpp api/groups.cpp api/info.cpp api/movement.cpp

@@ -104,10 +104,10 @@ bool Bundles::add(const Buffer &data, const Envelope &envelope, Operation &send)
   if (peer == self.rank() || !self.flow.hasCredit(peer))
     return false;
   self.flow.spend(peer, size);
-  openTo(peer, size)
-      .add({envelope.comm.context(envelope.peer, envelope.channel), envelope.tag,
-            static_cast<std::uint32_t>(size)},
-           data, send);
+  const std::uint32_t context = envelope.comm.context(envelope.peer, envelope.channel);
+  if (self.inFlight.isTallied) [[unlikely]]
+    self.inFlight.sent(peer, context, envelope.tag, envelope.origin());
+  openTo(peer, size).add({context, envelope.tag, static_cast<std::uint32_t>(size)}, data, send);
   return true;
 }
 

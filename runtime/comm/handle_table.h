@@ -75,6 +75,9 @@ public:
     return *object;
   }
 
+  /// Null where a handle is free.
+  const std::vector<Ref<T>> &all() const { return slots; }
+
   bool isPredefined(int handle) const { return indexOf(handle) < predefined; }
 
   /// Frees a handle, and sets it to null.

@@ -128,6 +128,8 @@ bool Mailbox::drop(int sender, std::uint32_t sequence) {
   if (!arrival)
     return false;
   Process &self = process();
+  if (self.inFlight.isTallied)
+    self.inFlight.taken(arrival->header);
   if (arrival->header.kind == Kind::Eager)
     self.flow.received(sender, arrival->payload.size);
   if (arrival->sender)

@@ -1,5 +1,6 @@
 #include "comm/process.h"
 
+#include "bootstrap/wire.h"
 #include "comm/background.h"
 #include "comm/communicator.h"
 #include "comm/progress.h"
@@ -30,7 +31,7 @@ bootstrap::Job &job() {
 }
 
 void onLostMessage(const std::string &reason) {
-  abortJob(1, "lost touch with another rank: " + reason);
+  abortJob(1, std::string(bootstrap::lostTouch) + reason);
 }
 
 Deferring whatToDefer(const bootstrap::Place &place, const Settings &settings) {
@@ -88,6 +89,7 @@ void initialize(int threadLevel) {
   defineRequests();
   if (threaded)
     RuntimeLock::form = RuntimeLock::Form::Mutex;
+  messagingState = &process().inFlight;
   stage = Stage::Running;
 }
 
@@ -115,6 +117,7 @@ void finalize() {
   if (deviceMemory)
     deviceMemory->release();
   self.transport.reset();
+  messagingState = nullptr;
   stage = Stage::Finished;
 }
 

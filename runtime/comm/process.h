@@ -6,6 +6,7 @@
 #include "comm/buffering.h"
 #include "comm/bundles.h"
 #include "comm/flow_control.h"
+#include "comm/in_flight.h"
 #include "comm/mailbox.h"
 #include "comm/recalls.h"
 #include "comm/settings.h"
@@ -46,6 +47,7 @@ struct Process {
   std::vector<std::uint32_t> messagesSent;
   /// For each rank of the world, the lowest rank on its host.
   std::vector<int> hostOf;
+  InFlight inFlight;
 };
 
 extern Process *currentProcess;

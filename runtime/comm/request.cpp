@@ -92,4 +92,11 @@ void abandon(Request &request) {
   abandoned.emplace_back(&request);
 }
 
+const Request *pendingAbandoned() {
+  for (const Ref<Request> &request : abandoned)
+    if (request->pending())
+      return request.get();
+  return nullptr;
+}
+
 } // namespace hpcm::comm

@@ -74,6 +74,8 @@ void defineRequests();
 
 /// Keeps a request whose handle is being freed, until its operation is done.
 void abandon(Request &request);
+/// One of those whose operation is not done, or null.
+const Request *pendingAbandoned();
 
 } // namespace hpcm::comm
 

@@ -91,6 +91,8 @@ ThreadIds runtimeThreadsSince(const ThreadIds &before) {
   std::erase_if(threads, [&](int thread) {
     std::string name;
     fileOf(thread, "comm") >> name;
+    if (name == bootstrap::checkpointThreadName)
+      return false;
     return before.contains(thread) || (name != bootstrap::backgroundThreadName && name != "async");
   });
   return threads;

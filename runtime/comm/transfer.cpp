@@ -42,6 +42,8 @@ bool sendAtOnce(const Buffer &data, const Envelope &envelope) {
     return false;
   self.flow.spend(peer, size);
   ++self.messagesSent[peer];
+  if (self.inFlight.isTallied) [[unlikely]]
+    self.inFlight.sent(peer, header.context, header.tag, envelope.origin());
   if (profile::isOn())
     profile::recordSend(peer, size);
   // The header will arrive.
@@ -74,6 +76,8 @@ Send::Send(const Buffer &data, const Envelope &envelope, SendMode mode)
   header.kind = Kind::Local;
   header.sequence = self.messagesSent[peer]++;
   receiver = peer;
+  if (self.inFlight.isTallied) [[unlikely]]
+    self.inFlight.sent(peer, header.context, header.tag, origin);
   if (profile::isOn())
     profile::recordSend(peer, size);
   if (peer == self.rank()) {
@@ -164,6 +168,8 @@ void Receive::accept(std::unique_ptr<Arrival> arrival) {
 
 void Receive::accept(const transport::Header &header, const transport::Payload &payload) {
   status = statusOf(*group, header, std::min(payload.size, buffer.size()));
+  if (process().inFlight.isTallied) [[unlikely]]
+    process().inFlight.taken(header);
   if (profile::isOn())
     profile::recordReceive(origin.function, origin.site, status.hpcm_bytes);
   if (channel == Channel::Program)
@@ -204,6 +210,8 @@ bool Receive::copy(const transport::Header &header, const Buffer &source) {
     return false;
   logPath(origin, "receives by", "copy", source.size());
   status = statusOf(*group, header, source.size());
+  if (process().inFlight.isTallied) [[unlikely]]
+    process().inFlight.taken(header);
   if (profile::isOn())
     profile::recordReceive(origin.function, origin.site, status.hpcm_bytes);
   if (channel == Channel::Program)

@@ -10,10 +10,10 @@
 namespace hpcm::launcher {
 namespace {
 
-bool stopIsPending() {
+bool isPending(std::initializer_list<int> signals) {
   sigset_t pending;
   sigpending(&pending);
-  return std::ranges::any_of(std::initializer_list<int>{SIGINT, SIGTERM, SIGHUP, SIGQUIT},
+  return std::ranges::any_of(signals,
                              [&](int signal) { return sigismember(&pending, signal) == 1; });
 }
 
@@ -40,21 +40,30 @@ void LineMerger::flush(int rank) {
 void LineMerger::say(const std::string &line) { emit(nobody, line + '\n'); }
 
 void LineMerger::emit(int writer, std::string_view text) {
+  const bool isFiltered = filter && writer != nobody;
+  if (isFiltered)
+    text = filter->unseen(writer, text);
   if (text.empty())
     return;
   if (midLine != nobody && midLine != writer)
     writeAll("\n");
-  writeAll(text);
+  const std::string_view written = writeAll(text);
+  if (isFiltered)
+    filter->passed(writer, written);
   midLine = text.back() == '\n' ? nobody : writer;
 }
 
-void LineMerger::writeAll(std::string_view text) {
+std::string_view LineMerger::writeAll(std::string_view whole) {
+  std::string_view text = whole;
+  Seconds stalled{};
   while (!text.empty() && failure == 0) {
     // A write that blocked would leave the launcher deaf to Ctrl-C, so it waits in poll().
     constexpr int milliseconds = 200;
     pollfd watch{descriptor, POLLOUT, 0};
     if (poll(&watch, 1, milliseconds) == 0) {
-      if (hurried || stopIsPending())
+      stalled += std::chrono::milliseconds(milliseconds);
+      if (hurried || isPending({SIGINT, SIGHUP, SIGQUIT}) ||
+          (stalled >= patience && (terminated || isPending({SIGTERM}))))
         failure = EINTR;
       continue;
     }
@@ -64,6 +73,7 @@ void LineMerger::writeAll(std::string_view text) {
     else if (errno != EINTR && errno != EAGAIN)
       failure = errno;
   }
+  return whole.substr(0, whole.size() - text.size());
 }
 
 } // namespace hpcm::launcher

@@ -23,24 +23,45 @@ Runs N ranks of a migrated program.
   -h, --help        print this text
   -V, --version     print the version
 
+For a program that was migrated with --checkpoint:
+
+  --checkpoint-dir FOLDER     keep checkpoints there, and resume from the last
+  --checkpoint-every SECONDS  the time between checkpoints (default 600)
+  --max-restarts K            how often to restart after losing a rank (default 3)
+
 Options of mpirun that change nothing here, such as --oversubscribe, are accepted.
 
 Exit status: 0 if every rank succeeded, else that of the first to fail (128 + N
-for signal N); 2 for a wrong command line; 126 or 127 if PROGRAM cannot be run.
+for signal N); 2 for a wrong command line; 126 or 127 if PROGRAM cannot be run;
+75 if SIGTERM has stopped a job with checkpoints, which the same command resumes.
 )";
 
 namespace {
 
 constexpr int mostRanks = 4096;
+constexpr int mostRestarts = 1'000'000;
 
-int parseRanks(const std::string &option, const std::string &text) {
+int parseCount(const std::string &option, const std::string &text, int least, int most) {
   int value = 0;
   const char *end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end || value < 1 || value > mostRanks)
-    throw LaunchError(option + " needs a number from 1 to " + std::to_string(mostRanks) +
-                      ", not '" + text + "'");
+  if (error != std::errc() || stop != end || value < least || value > most)
+    throw LaunchError(option + " needs a number from " + std::to_string(least) + " to " +
+                      std::to_string(most) + ", not '" + text + "'");
   return value;
+}
+
+int parseRanks(const std::string &option, const std::string &text) {
+  return parseCount(option, text, 1, mostRanks);
+}
+
+double parseSeconds(const std::string &option, const std::string &text) {
+  double value = 0;
+  const char *end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error == std::errc() && stop == end && value > 0)
+    return value;
+  throw LaunchError(option + " needs a number of seconds above 0, or inf, not '" + text + "'");
 }
 
 void requireLocalEngine(const std::string &engine) {
@@ -91,6 +112,13 @@ private:
     return *next++;
   }
 
+  std::string folder() {
+    std::string path = value();
+    if (path.empty())
+      throw LaunchError(option + " needs a folder");
+    return path;
+  }
+
   void splitAttachedValue() {
     if (const size_t equals = option.find('='); equals != std::string::npos) {
       attached = option.substr(equals + 1);
@@ -134,9 +162,15 @@ private:
     } else if (is({"wdir", "wd"})) {
       options.folder = value();
     } else if (is({"profile"})) {
-      options.profile = value();
-      if (options.profile.empty())
-        throw LaunchError(option + " needs a folder");
+      options.profile = folder();
+    } else if (is({"checkpoint-dir"})) {
+      options.checkpointFolder = folder();
+    } else if (is({"checkpoint-every"})) {
+      options.checkpointInterval = parseSeconds(option, value());
+      needsCheckpoints = option;
+    } else if (is({"max-restarts"})) {
+      options.mostRestarts = parseCount(option, value(), 0, mostRestarts);
+      needsCheckpoints = option;
     } else if (is({"H", "host", "hosts"})) {
       requireLocalHosts(value());
     } else if (is({"f", "hostfile", "machinefile"})) {
@@ -157,6 +191,8 @@ private:
   void check() {
     if (options.command.empty())
       throw LaunchError("no program to run; see hpcm-run --help");
+    if (!needsCheckpoints.empty() && options.checkpointFolder.empty())
+      throw LaunchError(needsCheckpoints + " needs --checkpoint-dir");
     if (options.ranks == 0)
       options.ranks = ranksPerHost;
     if (options.ranks == 0)
@@ -173,6 +209,8 @@ private:
   std::string option;
   std::optional<std::string> attached;
   int ranksPerHost = 0;
+  /// An option that means nothing without a checkpoint folder.
+  std::string needsCheckpoints;
   Options options;
 };
 

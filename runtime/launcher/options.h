@@ -16,6 +16,11 @@ struct Options {
   std::string folder;
   /// Where the profile goes; empty for none.
   std::string profile;
+  /// Empty for a job without checkpoints.
+  std::string checkpointFolder;
+  /// In seconds. It may be infinite.
+  double checkpointInterval = 600;
+  int mostRestarts = 3;
   std::vector<std::pair<std::string, std::string>> environment;
   /// The program and its arguments.
   std::vector<std::string> command;

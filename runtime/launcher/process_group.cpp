@@ -1,6 +1,7 @@
 #include "launcher/process_group.h"
 
 #include "bootstrap/wire.h"
+#include "checkpoint/protocol.h"
 #include "device/cpu/cores.h"
 
 #include <array>
@@ -66,6 +67,22 @@ void bindTo(const Processors &share) {
   sched_setaffinity(0, sizeof set, &set);
 }
 
+/// The program's own descriptors must get the same numbers in every run.
+int inheritOutOfTheWay(int descriptor) {
+  const int moved = checkpoint::moveOutOfTheWay(descriptor);
+  fcntl(moved, F_SETFD, 0);
+  return moved;
+}
+
+void joinCheckpoints(const Recovery::Start &start, int rank, int socket) {
+  if (rank == 0)
+    dup2(start.input, STDIN_FILENO);
+  setenv(checkpoint::folderVariable, start.folder.c_str(), 1);
+  setenv(checkpoint::resumedVariable, std::to_string(start.resumed).c_str(), 1);
+  setenv(checkpoint::socketVariable, std::to_string(inheritOutOfTheWay(socket)).c_str(), 1);
+  setenv(checkpoint::lockVariable, std::to_string(inheritOutOfTheWay(start.lock)).c_str(), 1);
+}
+
 /// Returns only on failure, with errno set. Like mpirun, it also looks in the current folder.
 void execute(std::vector<std::string> command) {
   std::vector<char *> words;
@@ -80,8 +97,9 @@ void execute(std::vector<std::string> command) {
 
 } // namespace
 
-ProcessGroup::ProcessGroup(const Options &options, const sigset_t &signalMask)
-    : options(options), signalMask(signalMask) {
+ProcessGroup::ProcessGroup(const Options &options, const sigset_t &signalMask,
+                           std::optional<Recovery::Start> checkpoints)
+    : options(options), signalMask(signalMask), checkpoints(std::move(checkpoints)) {
   const std::vector<Processors> cores = usableCores();
   shares = shareCores(cores, options.ranks);
   int processors = 0;
@@ -95,6 +113,8 @@ ProcessGroup::ProcessGroup(const Options &options, const sigset_t &signalMask)
   guard = checked(fork());
   if (guard == 0) {
     ourEnd.close();
+    if (this->checkpoints)
+      close(this->checkpoints->feeder);
     standGuard(guardEnd.get());
   }
   setpgid(guard, guard);
@@ -112,12 +132,15 @@ RankProcess ProcessGroup::start(int rank) {
   auto [output, rankOutput] = makePipe();
   auto [errors, rankErrors] = makePipe();
   auto [socket, rankSocket] = makeSockets();
+  auto [checkpointSocket, rankCheckpointSocket] =
+      checkpoints ? makeSockets() : std::pair<Descriptor, Descriptor>();
   // Closed by a successful exec; otherwise it carries errno.
   auto [outcome, rankOutcome] = makePipe();
 
   const pid_t id = checked(fork());
   if (id == 0) {
-    becomeRank(rank, rankOutput.get(), rankErrors.get(), rankSocket.get());
+    becomeRank(rank, rankOutput.get(), rankErrors.get(), rankSocket.get(),
+               rankCheckpointSocket.get());
     const int error = errno;
     _exit(write(rankOutcome.get(), &error, sizeof error) < 0 ? 126 : 127);
   }
@@ -127,10 +150,11 @@ RankProcess ProcessGroup::start(int rank) {
                       error == ENOENT ? 127 : 126);
   fcntl(output.get(), F_SETFL, O_NONBLOCK);
   fcntl(errors.get(), F_SETFL, O_NONBLOCK);
-  return {id, std::move(output), std::move(errors), std::move(socket)};
+  return {id, std::move(output), std::move(errors), std::move(socket), std::move(checkpointSocket)};
 }
 
-void ProcessGroup::becomeRank(int rank, int output, int errors, int socket) const {
+void ProcessGroup::becomeRank(int rank, int output, int errors, int socket,
+                              int checkpointSocket) const {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (setpgid(0, guard) != 0)
     return;
@@ -142,7 +166,9 @@ void ProcessGroup::becomeRank(int rank, int output, int errors, int socket) cons
   dup2(output, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
   fcntl(socket, F_SETFD, 0);
-  setEnvironment(rank, socket);
+  setEnvironment(rank, checkpoints ? inheritOutOfTheWay(socket) : socket);
+  if (checkpoints)
+    joinCheckpoints(*checkpoints, rank, checkpointSocket);
   sigprocmask(SIG_SETMASK, &signalMask, nullptr);
   execute(options.command);
 }

@@ -5,6 +5,7 @@
 #include "launcher/descriptor.h"
 #include "launcher/options.h"
 #include "launcher/placement.h"
+#include "launcher/restart/recovery.h"
 
 #include <csignal>
 
@@ -16,6 +17,8 @@ struct RankProcess {
   Descriptor output;
   Descriptor errors;
   Descriptor socket;
+  /// Only in a job with a checkpoint folder.
+  Descriptor checkpointSocket;
 };
 
 /// The ranks, and whatever they start, share one process group. Its leader is a guard that kills
@@ -23,7 +26,8 @@ struct RankProcess {
 class ProcessGroup {
 public:
   /// Ranks start with `signalMask` in place of the launcher's.
-  ProcessGroup(const Options &options, const sigset_t &signalMask);
+  ProcessGroup(const Options &options, const sigset_t &signalMask,
+               std::optional<Recovery::Start> checkpoints);
   ProcessGroup(const ProcessGroup &) = delete;
   ~ProcessGroup();
 
@@ -33,10 +37,11 @@ public:
 
 private:
   void setEnvironment(int rank, int socket) const;
-  void becomeRank(int rank, int output, int errors, int socket) const;
+  void becomeRank(int rank, int output, int errors, int socket, int checkpointSocket) const;
 
   const Options &options;
   sigset_t signalMask;
+  const std::optional<Recovery::Start> checkpoints;
   std::vector<Processors> shares;
   bool crowded = false;
   pid_t guard = 0;

@@ -1,5 +1,7 @@
 #include "launcher/rendezvous.h"
 
+#include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <sys/wait.h>
 #include <utility>
@@ -8,9 +10,20 @@ namespace hpcm::launcher {
 
 using bootstrap::Kind;
 
+namespace {
+
+bool isProgramsFault(int signal) {
+  return std::ranges::count(std::initializer_list<int>{SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL,
+                                                       SIGTRAP, SIGSYS, SIGPIPE, SIGALRM, SIGXFSZ},
+                            signal) != 0;
+}
+
+} // namespace
+
 std::string Rendezvous::heard(int rank, const bootstrap::Frame &frame) {
   if (frame.kind == Kind::Abort) {
-    fail({rank, frame.code > 0 && frame.code < 256 ? frame.code : 1, frame.text});
+    fail({rank, frame.code > 0 && frame.code < 256 ? frame.code : 1, frame.text, true,
+          frame.text.starts_with(bootstrap::lostTouch)});
     return "";
   }
   Member &member = members[rank];
@@ -37,15 +50,18 @@ void Rendezvous::exited(int rank, int waitStatus) {
   if (WIFSIGNALED(waitStatus)) {
     const int signal = WTERMSIG(waitStatus);
     fail({rank, 128 + signal,
-          "was killed by signal " + std::to_string(signal) + " (" + strsignal(signal) + ")"});
+          "was killed by signal " + std::to_string(signal) + " (" + strsignal(signal) + ")", true,
+          !isProgramsFault(signal)});
     return;
   }
   const int status = WEXITSTATUS(waitStatus);
   const std::string cause = "exited with status " + std::to_string(status);
+  // This is how a script between us and the program reports that it was killed.
+  const bool isLoss = status == 128 + SIGKILL || status == 128 + SIGTERM;
   if (member.stage == Stage::Joined)
-    fail({rank, status != 0 ? status : 1, cause + " without calling HPCM_Finalize"});
+    fail({rank, status != 0 ? status : 1, cause + " without calling HPCM_Finalize", true, isLoss});
   else if (status != 0)
-    fail({rank, status, cause, member.stage == Stage::Started});
+    fail({rank, status, cause, member.stage == Stage::Started, isLoss});
   failIfWaitingForTheGone();
 }
 

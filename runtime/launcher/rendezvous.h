@@ -19,6 +19,8 @@ struct Failure {
   std::string cause;
   /// False if the other ranks no longer depend on this one, and may finish.
   bool stopsJob = true;
+  /// The rank was killed, frozen or cut off, through no fault of the program.
+  bool isLoss = false;
 };
 
 class Rendezvous {

@@ -1,6 +1,7 @@
 // libhpcm_mpi: the little that a program on the system's MPI needs of us. It includes no mpi.h, so
 // one build serves every MPI.
 #include "bootstrap/wire.h"
+#include "checkpoint/protocol.h"
 
 #include <hpcm/call_site.h>
 
@@ -14,6 +15,13 @@ namespace {
 
 // The system's MPI knows nothing of hpcm-run, so each rank would run alone as rank 0 of 1.
 [[gnu::constructor]] void refuseOurLauncher() {
+  // Nor can we tell whether its messages are in flight.
+  if (std::getenv(hpcm::checkpoint::socketVariable)) {
+    std::fputs("hpcm: error: this program was built with HPCM_COMM=mpi, which has no checkpoints; "
+               "build it with HPCM_COMM=ucx\n",
+               stderr);
+    std::_Exit(1);
+  }
   const char *ranks = std::getenv(hpcm::bootstrap::sizeVariable);
   if (!ranks || std::string_view(ranks) == "1")
     return;

@@ -32,6 +32,7 @@ bool look(const Envelope &envelope, HPCM_Message *handle, HPCM_Status *status) {
     message->comm = &communicators[envelope.comm.handle];
     message->arrival = process().mailbox.take(envelope.pattern());
     *handle = messages.add(message);
+    ++process().inFlight.probed;
   }
   return true;
 }
@@ -54,6 +55,7 @@ Ref<Request> receiveMessage(Buffer buffer, HPCM_Message &handle) {
   Ref<Request> request(new Request(*message.comm));
   request->start(std::move(buffer), std::move(message.arrival));
   messages.remove(handle);
+  --process().inFlight.probed;
   return request;
 }
 

@@ -2,6 +2,7 @@
 
 #include "comm/collective/collective.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
@@ -184,6 +185,13 @@ void Window::flushLocally(Ranks ranks) {
 void Window::throwIfFailed() {
   if (error)
     throw Error(*std::exchange(error, std::nullopt));
+}
+
+bool Window::isInUse() const {
+  return !epochs.locks.empty() || epochs.started || epochs.posted ||
+         std::ranges::any_of(targets, [](const Target &target) {
+           return target.unconfirmed || !target.pending.empty();
+         });
 }
 
 void Window::close() {

@@ -60,6 +60,8 @@ public:
   void flushLocally(Ranks ranks);
   /// Throws the first error that an operation has had since the last call.
   void throwIfFailed();
+  /// Whether this rank has an epoch open. A fence opens one only once an operation follows it.
+  bool isInUse() const;
   /// Collective.
   void close();
 

@@ -1,0 +1,29 @@
+#include "checkpoint/folder.h"
+
+#include "checkpoint/format/layout.h"
+#include "checkpoint/format/part_file.h"
+#include "checkpoint/heap.h"
+#include "checkpoint/launch.h"
+
+namespace hpcm::checkpoint {
+
+int rankInJob() { return launch().rank; }
+int ranksInJob() { return launch().ranks; }
+std::string journalFolder() { return std::string(launch().folder) + "/" + journalName; }
+
+std::shared_ptr<Reader> resumedSection(int rank, std::string_view name) {
+  if (launch().resumed == 0)
+    return nullptr;
+  const heap::Unrecorded guard;
+  const std::string path =
+      numberedFolder(launch().folder, checkpointPrefix, launch().resumed) + "/" + partName(rank);
+  try {
+    if (auto section = PartReader(path).section(name))
+      return section;
+  } catch (const Refusal &reason) {
+    throw Refusal("cannot read " + path + ": " + reason.what());
+  }
+  throw Refusal(path + " has no section '" + std::string(name) + "'");
+}
+
+} // namespace hpcm::checkpoint

@@ -1,0 +1,8 @@
+#include "common/messaging_state.h"
+
+namespace hpcm {
+
+MessagingState *messagingState = nullptr;
+bool talliesMessages = false;
+
+} // namespace hpcm

@@ -1,0 +1,21 @@
+// One run of a job's ranks on this host. A job with checkpoints may have several.
+#pragma once
+
+#include "launcher/restart/recovery.h"
+#include "launcher/signals.h"
+
+namespace hpcm::launcher {
+
+/// How the launcher meets its user, through all runs.
+struct Console {
+  explicit Console(int ranks) : output(STDOUT_FILENO, ranks), errors(STDERR_FILENO, ranks) {}
+
+  Signals signals;
+  LineMerger output;
+  LineMerger errors;
+};
+
+/// `recovery` is null without a checkpoint folder. Throws LaunchError if the ranks cannot start.
+Ending runRanks(const Options &options, Console &console, Recovery *recovery);
+
+} // namespace hpcm::launcher

@@ -1,0 +1,11 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# Agreement, restarts and the format
+add_executable(stepping_rank stepping_rank.cpp)
+target_link_libraries(stepping_rank PRIVATE hpcm_checkpoint hpcm_ucx hpcm_headers)
+foreach(name restart folder)
+  add_test(NAME checkpoint.${name}
+           COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
+  set_tests_properties(checkpoint.${name} PROPERTIES TIMEOUT 180
+    ENVIRONMENT "HPCM_RUN=$<TARGET_FILE:hpcm-run>;RANK=$<TARGET_FILE:stepping_rank>")
+endforeach()
