@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstdio>
+#include <memory>
 
 namespace hpcm::checkpoint {
 namespace {

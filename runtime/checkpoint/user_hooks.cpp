@@ -3,8 +3,8 @@
 #include "checkpoint/heap.h"
 #include "hpcm/checkpoint.h"
 
-#include <cstring>
 #include <map>
+#include <utility>
 
 namespace hpcm::checkpoint {
 namespace {

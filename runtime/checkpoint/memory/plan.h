@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace hpcm::checkpoint::memory {
@@ -72,11 +73,11 @@ struct Type {
   std::size_t size = 0;
   /// Of a pointer or a vector.
   const Type *target = nullptr;
-  std::vector<Part> parts;
+  std::vector<Part> parts = {};
   /// What the program casts pointers to this type to, or from.
-  std::vector<const Type *> casts;
+  std::vector<const Type *> casts = {};
   /// What `typeid` names a polymorphic class.
-  std::string runtimeName;
+  std::string runtimeName = {};
   /// Its bytes can be saved as they are.
   bool isPlain = false;
   /// It is plain, and each of its bytes is checked.

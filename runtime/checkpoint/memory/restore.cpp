@@ -46,7 +46,7 @@ public:
       fates.push_back(static_cast<Fate>(section.numberBelow(std::uint64_t(Fate::count))));
       if (fates.back() == Fate::freed && entry.kind == Extent::Kind::variable)
         refuseMalformed();
-      extents.push_back(fates.back() == Fate::freed ? Extent{} : entry);
+      extents.push_back(fates.back() == Fate::freed ? Extent{} : Extent(entry));
     }
     pieces.resize(section.count());
     for (Piece &piece : pieces) {

@@ -114,15 +114,16 @@ std::vector<Root> Roots::list(const Plan &plan) {
                        .size = shown.size,
                        .isAutomatic = true});
 
-  std::vector<hpcm_static> all = statics;
+  std::multimap<int, hpcm_static> all;
+  for (const hpcm_static &entry : statics)
+    all.emplace(entry.root, entry);
   for (const hpcm_static *entry : sections)
-    all.push_back(*entry);
-  std::ranges::stable_sort(all, {}, &hpcm_static::root);
+    all.emplace(entry->root, *entry);
   std::set<const void *> seen;
-  for (const hpcm_static &entry : all) {
+  for (const auto &[root, entry] : all) {
     if (!seen.insert(entry.object).second)
       continue;
-    const Variable &variable = variableFor(plan, entry.root, entry.size);
+    const Variable &variable = variableFor(plan, root, entry.size);
     moveToDevice(roots.emplace_back(&variable, static_cast<std::byte *>(entry.object), entry.size));
     if (variable.traits & guarded)
       addGuard(variable, entry, roots);

@@ -252,7 +252,7 @@ std::vector<Cell> Survey::cellsOf(const Region &region, std::size_t offset,
     for (std::size_t at = 0; at + word <= chunk.size(); at += word)
       if (const Address value = wordAt(chunk, at); mayBeAddress(value))
         cells.push_back({at, Cell::Kind::unsure, word, nullptr, 0, value});
-  std::ranges::stable_sort(cells, {},
+  std::ranges::sort(cells, {},
                            [](const Cell &cell) { return std::pair(cell.offset, cell.kind); });
 
   std::vector<Cell> kept;

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <map>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace hpcm::checkpoint::memory {
