@@ -28,6 +28,25 @@ void addOutermost(Program &program, Operation *function, unsigned traits,
   });
 }
 
+/// A loop that only sends, only receives or only waits is one part of an exchange.
+bool exchanges(Program &program, hpc::LoopOp loop) {
+  llvm::SetVector<Operation *> code;
+  program.addReachable(loop, code);
+  code.insert(loop);
+  bool sends = false, receives = false;
+  for (Operation *each : code)
+    each->walk([&](Operation *op) {
+      const api::Name *function = hpc::apiFunctionOf(op);
+      if (!function || !function->isMessaging)
+        return;
+      const bool isBoth = function->isCollective || function->op.starts_with("start") ||
+                          function->op.starts_with("sendrecv");
+      sends |= isBoth || function->op.contains("send");
+      receives |= isBoth || function->op.contains("recv");
+    });
+  return sends && receives;
+}
+
 /// A loop of a function that another of them calls, as a halo exchange has, is an inner one.
 Loops findOutermost(Program &program, unsigned traits) {
   Loops loops;
@@ -39,7 +58,9 @@ Loops findOutermost(Program &program, unsigned traits) {
     program.addReachable(loop, called);
   const Loops outer = llvm::filter_to_vector(
       loops, [&](hpc::LoopOp loop) { return !called.contains(dataflow::definitionAround(loop)); });
-  return outer.empty() ? loops : outer;
+  const Loops whole =
+      llvm::filter_to_vector(outer, [&](hpc::LoopOp loop) { return exchanges(program, loop); });
+  return !whole.empty() ? whole : !outer.empty() ? outer : loops;
 }
 
 /// `file` may lack its first folders.

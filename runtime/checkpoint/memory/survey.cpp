@@ -194,17 +194,20 @@ void Survey::settle(const Claim &claim) {
   });
   if (same != region.parts.end()) {
     // A vector's own claim leaves out what it has only reserved.
-    if (part.offset < same->end())
+    if (part.offset >= same->offset && part.offset < same->end())
       return;
   } else if (explains(region, part)) {
     return;
   }
   if (!claim.isSure && region.parts.empty() && (region.size - part.offset) % part.type->size == 0)
     part = {part.offset % part.type->size, region.size / part.type->size, part.type, part.traits};
-  if (same != region.parts.end())
-    same->count = (part.end() - same->offset) / part.type->size;
-  else
+  if (same != region.parts.end()) {
+    const std::size_t first = std::min(part.offset, same->offset);
+    part = *same = {first, (std::max(part.end(), same->end()) - first) / part.type->size, part.type,
+                    part.traits};
+  } else {
     region.parts.push_back(part);
+  }
   region.isLive |= !part.type->isPlain;
   region.isRead |= !part.type->isPlain;
   scan(region, part);
@@ -252,8 +255,7 @@ std::vector<Cell> Survey::cellsOf(const Region &region, std::size_t offset,
     for (std::size_t at = 0; at + word <= chunk.size(); at += word)
       if (const Address value = wordAt(chunk, at); mayBeAddress(value))
         cells.push_back({at, Cell::Kind::unsure, word, nullptr, 0, value});
-  std::ranges::sort(cells, {},
-                           [](const Cell &cell) { return std::pair(cell.offset, cell.kind); });
+  std::ranges::sort(cells, {}, [](const Cell &cell) { return std::pair(cell.offset, cell.kind); });
 
   std::vector<Cell> kept;
   for (Cell &cell : cells) {
