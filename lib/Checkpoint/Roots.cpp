@@ -64,8 +64,9 @@ std::string plainNameOfVariable(Operation *variable) {
 State::State(ModuleOp module, Program &program, const Pragmas &pragmas, hpc::LoopOp loop,
              Diagnostics &diagnostics)
     : periods(program, loop), types(module), program(program), pragmas(pragmas),
-      diagnostics(diagnostics), inLoop(periods.inLoop, program.linkage),
-      later(periods.later, program.linkage), provenance(program, periods) {
+      diagnostics(diagnostics), inSetUp(periods.setUp, program.linkage),
+      inLoop(periods.inLoop, program.linkage), later(periods.later, program.linkage),
+      provenance(program, periods) {
   checkShape();
   if (!canBeSaved)
     return;
@@ -75,7 +76,8 @@ State::State(ModuleOp module, Program &program, const Pragmas &pragmas, hpc::Loo
   for (const auto &[statement, sites] : sitesAt)
     addFrame(statement, sites.front());
   for (hpc::GlobalOp global : program.linkage.globals)
-    if (global->hasAttr(hpc::definedAttribute) && global->hasAttr(hpc::layoutAttribute))
+    if (global->hasAttr(hpc::layoutAttribute) &&
+        (global->hasAttr(hpc::definedAttribute) || program.linkage.globalOf(global) == global))
       addStatic(global);
   for (Operation *function : program.linkage.functions)
     function->walk([&](Operation *op) {
@@ -201,12 +203,15 @@ void State::addStatic(Operation *variable) {
   Root root = describe(variable, isGlobal ? Form::global : Form::staticLocal);
   const bool runsCode = variable->hasAttr(hpc::runsCodeAttribute);
   const bool isConstant = variable->hasAttr(hpc::constantAttribute);
-  if (root.has('i') || (isConstant && !runsCode && !types.holdsPointers(root.type)))
+  if (root.has('i') || (root.has('w') && !inSetUp.addressed.contains(name)) ||
+      (isConstant && !runsCode && !types.holdsPointers(root.type)))
     return;
   auto refuseIfUsed = [&](StringRef reason) {
     if (inLoop.named.contains(name) && !isConstant)
       refuse(variable, "'" + root.spelling + "' " + reason, plainNameOfVariable(variable));
   };
+  if (isGlobal && !variable->hasAttr(hpc::definedAttribute))
+    return refuseIfUsed("is defined outside the tree");
   if (variable->hasAttr(hpc::threadLocalAttribute))
     return refuseIfUsed("has a copy for each thread");
   if (variable->hasAttr(hpc::referenceAttribute))

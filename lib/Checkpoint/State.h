@@ -63,7 +63,7 @@ private:
   dataflow::Program &program;
   const Pragmas &pragmas;
   Diagnostics &diagnostics;
-  const Uses inLoop, later;
+  const Uses inSetUp, inLoop, later;
   const Provenance provenance;
   dataflow::Objects readLater;
 };

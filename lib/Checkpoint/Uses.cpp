@@ -42,6 +42,9 @@ Uses::Uses(const Ops &ops, const dataflow::Linkage &linkage) {
       if (!name)
         continue;
       named.insert(name);
+      if (!isa<hpc::LoadOp, hpc::AssignOp>(op) ||
+          (isa<hpc::RefType>(op->getResult(0).getType()) && !op->use_empty()))
+        addressed.insert(name);
       if (!isa<hpc::LoadOp>(op))
         exposed.insert(name);
       else if (!isSubtracted(op))

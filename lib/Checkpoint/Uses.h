@@ -20,6 +20,8 @@ struct Uses {
   llvm::DenseSet<Name> named;
   /// Something other than a load uses it.
   llvm::DenseSet<Name> exposed;
+  /// Something other than a load or an assignment does.
+  llvm::DenseSet<Name> addressed;
   /// It is assigned as a whole, or a function without a body is given its address.
   llvm::DenseSet<Name> overwritten;
   /// It is loaded for something other than a subtraction.
