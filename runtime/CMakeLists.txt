@@ -19,7 +19,8 @@ add_library(hpcm_headers INTERFACE)
 target_include_directories(hpcm_headers INTERFACE include "${HPCM_INCLUDE_DIR}" .)
 
 add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp profile/recorder.cpp
-  optimize/halves.cpp optimize/hoisting.cpp optimize/setting.cpp optimize/unstaging.cpp
+  optimize/halves.cpp optimize/hoisting.cpp optimize/setting.cpp optimize/stand_ins.cpp
+  optimize/unstaging.cpp
   optimize/window.cpp common/device_state.cpp)
 target_sources(hpcm_common PRIVATE common/messaging_state.cpp)
 find_package(Threads REQUIRED)

@@ -116,7 +116,7 @@ FailureOr<bool> canOptimize(ModuleOp module) {
                             "'hpc-migrate --emit=mlir --optimize'");
     for (hpc::FuncOp function : unit.getOps<hpc::FuncOp>()) {
       const StringRef name = function.getSourceName();
-      if (name != "HPCM_Complete" && name != "HPCM_Hoist_end" && name != "hpcm_unstaged")
+      if (name != "HPCM_Complete" && name != "HPCM_Hoist_end" && !name.starts_with("hpcm_unstaged"))
         continue;
       give(module, {report(false, "overlap", {unit.getFile().str()},
                            "nothing is optimized, because this file has been already; migrate the "

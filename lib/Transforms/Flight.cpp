@@ -111,8 +111,8 @@ Refusal Flight::pass(const Event &event, const Statement &statement, bool defers
                      bool inLaterRound) {
   if (leaves(event, statement))
     return describeTraits(event, jumps);
-  if (event.kind == Event::call && rules->taken.contains(event.op))
-    return "the message at " + lineOf(event.op) + " is unstaged, and so ends where it is written";
+  if (event.kind == Event::call && rules->unstaged.calls.contains(event.op))
+    return "the call at " + lineOf(event.op) + " is unstaged, and so ends where it is written";
   auto precedes = [&](const Event &pending) {
     if (inLaterRound)
       return pending.index >= event.index && trace->sharedLoop(pending.scope, event.scope, since);

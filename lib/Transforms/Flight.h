@@ -1,7 +1,7 @@
 #ifndef HPCM_LIB_TRANSFORMS_FLIGHT_H
 #define HPCM_LIB_TRANSFORMS_FLIGHT_H
 
-#include "Advice.h"
+#include "Unstage.h"
 #include "hpcm/Dataflow/MessageOrder.h"
 
 namespace hpcm::transforms {
@@ -23,8 +23,7 @@ struct Rules {
 
   Program &program;
   MessageOrder order;
-  /// Calls that another optimization needs to stay as they are.
-  llvm::DenseSet<mlir::Operation *> taken;
+  Unstaged unstaged;
   /// Functions that have windows of their own.
   llvm::DenseSet<mlir::Operation *> served;
 };

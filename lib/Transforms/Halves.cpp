@@ -152,6 +152,8 @@ Refusal Splitter::splitBody(const Frame &frame, Halves &halves) {
       own.movesStatements)
     return name + " cannot pause: it must return a number, a pointer or nothing, and have no split "
                   "or moved calls of its own";
+  if (rules.unstaged.functions.contains(function))
+    return name + " cannot pause, because one of its variables is an unstaged buffer";
   while (own.inside.contains(all[count - 1]->anchor) && !own.ends.contains(all[count - 1]->anchor))
     ++count;
   const Statement &last = *all[count - 1];

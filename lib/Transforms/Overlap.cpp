@@ -27,7 +27,7 @@ public:
   Planner(ModuleOp module, Program &program) : module(module), rules(program) {
     for (auto &group : functionsWith(program, communicates))
       groups.emplace(spellingOf(group.front()), std::move(group));
-    findTaken();
+    rules.unstaged = findUnstaged(module, program);
   }
 
   void run() {
@@ -36,23 +36,6 @@ public:
   }
 
 private:
-  void findTaken() {
-    std::vector<hpc::SpanAttr> unstaged;
-    for (hpc::AdviceOp advice : module.getOps<hpc::AdviceOp>())
-      if (advice.getText().starts_with("HPCM_UNSTAGED"))
-        unstaged.push_back(hpc::spanOf(advice));
-    auto isUnstaged = [&](Operation *call) {
-      return llvm::any_of(call->getOperands(), [&](Value argument) {
-        return argument.getDefiningOp() &&
-               llvm::is_contained(unstaged, hpc::spanOf(argument.getDefiningOp()));
-      });
-    };
-    if (!unstaged.empty())
-      for (Operation *call : rules.program.linkage.apiCalls)
-        if (isUnstaged(call) || llvm::any_of(rules.program.startersOf(call), isUnstaged))
-          rules.taken.insert(call);
-  }
-
   /// Callees come first, since a caller must know what they need.
   const OwnWindows &settle(Operation *function) {
     static const OwnWindows none, unsettled = [] {

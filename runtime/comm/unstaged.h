@@ -1,28 +1,32 @@
-// Receives whose buffer came from HPCM_UNSTAGED_RECV.
+// Messages whose buffer came from HPCM_UNSTAGED.
 #ifndef HPCM_COMM_UNSTAGED_H
 #define HPCM_COMM_UNSTAGED_H
 
 #include "comm/buffer.h"
+#include "optimize/stand_ins.h"
 #include "optimize/unstaging.h"
 
 namespace hpcm::comm {
 
-inline bool mayBeUnstaged() {
-  return optimize::unstaging::expectsReceives.load(std::memory_order_relaxed);
+/// The buffer that the program named.
+inline Buffer onHost(const Buffer &buffer) {
+  using optimize::unstaging::isMarked, optimize::unstaging::mark;
+  return isMarked(buffer.start()) ? buffer.moved(-static_cast<std::ptrdiff_t>(mark)) : buffer;
 }
 
-void checkUnstaged(Buffer &place, const Buffer *sent);
+enum class Use { Read, Write };
 
-/// Puts such a receive back on its host buffer if it has gaps, which the copy to the device
-/// filled, or if it overlaps what the same call sends.
-inline void restageIfUnfit(Buffer &place, const Buffer *sent = nullptr) {
-  if (mayBeUnstaged())
-    checkUnstaged(place, sent);
+Buffer placeOfMarked(const Buffer &marked, Use use);
+
+/// Points such a buffer at the memory that holds its bytes, or is to take them.
+inline void unstage(Buffer &buffer, Use use) {
+  if (optimize::unstaging::isMarked(buffer.start())) [[unlikely]]
+    buffer = placeOfMarked(buffer, use);
 }
 
 inline void noteUnstagedReceive(const Buffer &place, std::size_t bytes) {
-  if (mayBeUnstaged())
-    optimize::unstaging::received(place.start(), bytes);
+  if (optimize::StandIns::exist.load(std::memory_order_relaxed) && place.block())
+    optimize::standIns().written(place.block(), bytes);
 }
 
 } // namespace hpcm::comm

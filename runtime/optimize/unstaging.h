@@ -1,40 +1,39 @@
 // What the messaging and the device library tell each other about messages that skip the host.
-//
-// After a short message, the original program copied on what its host buffer held from before. So a
-// host buffer is kept current until it has shown that its messages fill it.
 #ifndef HPCM_OPTIMIZE_UNSTAGING_H
 #define HPCM_OPTIMIZE_UNSTAGING_H
 
 #include <hpcm/call_site.h>
 
-#include <atomic>
 #include <cstddef>
+#include <cstdint>
 
 namespace hpcm::optimize::unstaging {
 
+struct Device {
+  void (*awaitDefaultStream)();
+  /// Null if there is too little memory.
+  void *(*allocate)(std::size_t bytes);
+  /// Between memory of any kinds. It is done when it returns, or else the result is false.
+  bool (*copy)(void *to, const void *from, std::size_t bytes);
+};
+
 // Each library sets its own when it is loaded.
 extern HPCM_EXPORT bool messagesTakeDeviceMemory;
-extern HPCM_EXPORT void (*awaitDefaultStream)();
+extern HPCM_EXPORT const Device *device;
 
 HPCM_EXPORT bool isOn();
 
-/// Whether the next two have anything to do.
-extern HPCM_EXPORT std::atomic<bool> expectsReceives;
-/// The receive will use its host buffer after all, which this returns. For an address that no
-/// receive is expected at, it returns that.
-HPCM_EXPORT void *restage(const void *device);
-HPCM_EXPORT void received(const void *device, std::size_t bytes);
+/// HPCM_UNSTAGED adds this to an address. No memory lies there, so a call that does not expect it
+/// faults, and never sees outdated bytes.
+inline constexpr std::uintptr_t mark = std::uintptr_t(1) << 62;
 
-/// Whether a copy to the host may move nothing.
-HPCM_EXPORT bool skipsCopyToHost(const void *host, std::size_t bytes);
+inline bool isMarked(const void *address) {
+  return reinterpret_cast<std::uintptr_t>(address) >> 62 == 1;
+}
 
-struct CopyToDevice {
-  /// How much a receive has put in place.
-  std::size_t arrived = 0;
-  /// Whether that part must go to the host buffer, for a later short message.
-  bool writesBack = false;
-};
-HPCM_EXPORT CopyToDevice planCopyToDevice(const void *device, const void *host, std::size_t bytes);
+inline void *withoutMark(const void *address) {
+  return reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(address) & ~mark);
+}
 
 } // namespace hpcm::optimize::unstaging
 

@@ -36,7 +36,7 @@ foreach(mpi mpich openmpi)
 endforeach()
 
 foreach(name hybrid/gray-scott optimize/copies optimize/heat2d optimize/krylov optimize/members
-             optimize/wrappers)
+             optimize/staging optimize/wrappers)
   hpcm_add_end_to_end_test(${name}/optimized run_case.py "${CMAKE_CURRENT_SOURCE_DIR}/cases/${name}"
                            --optimize)
 endforeach()

@@ -29,7 +29,8 @@ Buffer bufferFor(const Envelope &envelope, const Arguments &arguments) {
 int send(const char *function, const Arguments &arguments, SendMode mode) {
   return call(function, arguments.comm, [&] {
     const Envelope envelope = arguments.envelope(Direction::Send);
-    const Buffer data = bufferFor(envelope, arguments);
+    Buffer data = bufferFor(envelope, arguments);
+    unstage(data, Use::Read);
     if (mode == SendMode::Buffered)
       sendBuffered(data, envelope);
     else if (mode != SendMode::Standard || !sendAtOnce(data, envelope))
@@ -46,8 +47,7 @@ int makeRequest(const char *function, const Arguments &arguments, std::optional<
     required(handle, "request");
     const Envelope envelope = arguments.envelope(mode ? Direction::Send : Direction::Receive);
     Transfer transfer{bufferFor(envelope, arguments), envelope.peer, envelope.tag, mode};
-    if (!mode)
-      restageIfUnfit(transfer.buffer);
+    unstage(transfer.buffer, mode ? Use::Read : Use::Write);
     if (mode == SendMode::Standard && start == Start::Now &&
         sendAtOnce(transfer.buffer, envelope)) {
       *handle = alreadySent;
@@ -68,8 +68,9 @@ int exchange(const char *function, const Arguments &outgoing, const Arguments &i
     const Envelope to = outgoing.envelope(Direction::Send);
     const Envelope from = incoming.envelope(Direction::Receive);
     Buffer place = bufferFor(from, incoming);
-    const Buffer data = bufferFor(to, outgoing);
-    restageIfUnfit(place, &data);
+    Buffer data = bufferFor(to, outgoing);
+    unstage(data, Use::Read);
+    unstage(place, Use::Write);
     // First, so that a buffered send has its copy before the receive can overwrite the data.
     const Send send(data, to, mode);
     const Receive receive(std::move(place), from);
@@ -155,7 +156,7 @@ int HPCM_Recv(void *buf, int count, HPCM_Datatype datatype, int source, int tag,
     const Arguments arguments{buf, count, datatype, source, tag, comm};
     const Envelope envelope = arguments.envelope(Direction::Receive);
     Buffer place = bufferFor(envelope, arguments);
-    restageIfUnfit(place);
+    unstage(place, Use::Write);
     complete(Receive(std::move(place), envelope), status);
   });
 }

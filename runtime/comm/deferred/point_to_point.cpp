@@ -35,15 +35,17 @@ public:
            HPCM_Status *status)
       : comm(&communicators[handle]), to(outgoing, handle, Direction::Send),
         from(incoming, handle, Direction::Receive), status(status) {
-    restageIfUnfit(from.buffer, &to.buffer);
-    reads = to.buffer.region();
-    writes = from.buffer.region();
+    reads = onHost(to.buffer).region();
+    writes = onHost(from.buffer).region();
     if (status != HPCM_STATUS_IGNORE)
       statuses = hpcm::optimize::Region::of(status, sizeof *status);
   }
 
 private:
   void begin() override {
+    // Only now are the earlier calls on the same memory done.
+    unstage(to.buffer, Use::Read);
+    unstage(from.buffer, Use::Write);
     send.emplace(to.buffer.moved(reads.distance), Envelope{*comm, to.peer, to.tag});
     receive.emplace(from.buffer.moved(writes.distance), Envelope{*comm, from.peer, from.tag});
     if (send->done())

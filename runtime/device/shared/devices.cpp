@@ -3,6 +3,7 @@
 #include "device/shared/allocations.h"
 #include "device/shared/errors.h"
 #include "device/shared/texture_references.h"
+#include "optimize/stand_ins.h"
 
 using namespace hpcm::device;
 
@@ -116,6 +117,7 @@ hpcmError_t hpcmDeviceReset() {
   return checked([] {
     int device = 0;
     const bool known = backend::getDevice(&device) == hpcmSuccess;
+    hpcm::optimize::standIns().leaveDevice();
     prepareMessagesForReset();
     if (known && timesLaunches())
       dropLaunchEvents(device);

@@ -1,10 +1,14 @@
 // The copies of optimized code, which leave out what hpcm/optimize.h says that they may.
+#include "device/messages/backend.h"
+#include "device/shared/allocations.h"
 #include "device/shared/errors.h"
 #include "optimize/hoisting.h"
+#include "optimize/stand_ins.h"
 #include "optimize/unstaging.h"
 
 using namespace hpcm::device;
 using hpcm::optimize::Copy;
+using hpcm::optimize::standIns;
 namespace unstaging = hpcm::optimize::unstaging;
 
 namespace {
@@ -14,9 +18,45 @@ hpcmError_t awaitDefaultStream(const char *function) {
   return checked([] { return backend::streamSynchronize(nullptr); }, function);
 }
 
-// A failure here is sticky, so the program's next call reports it.
-[[gnu::constructor]] void offerWaiting() {
-  unstaging::awaitDefaultStream = [] { awaitDefaultStream("hpcm_unstaged"); };
+void *allocateStandIn(size_t bytes) {
+  void *memory = nullptr;
+  return succeedsQuietly([&] { return hpcmMalloc(&memory, bytes); }) ? memory : nullptr;
+}
+
+bool copyNow(void *to, const void *from, size_t bytes) {
+  return backend::memcpy(to, from, bytes, hpcmMemcpyDefault) == hpcmSuccess &&
+         backend::streamSynchronize(nullptr) == hpcmSuccess;
+}
+
+[[gnu::constructor]] void offerDevice() {
+  // A failure of the wait is sticky, so the program's next call reports it.
+  static const unstaging::Device device{[] { awaitDefaultStream("hpcm_unstaged"); },
+                                        allocateStandIn, copyNow};
+  unstaging::device = &device;
+}
+
+/// Makes a copy whose ends may be marked, with a `copy` for each place that holds its bytes.
+template <class Plain>
+hpcmError_t unstaged(void *to, const void *from, size_t bytes, hpcmMemcpyKind kind,
+                     bool &usedStandIn, Plain copy) {
+  void *const target = unstaging::withoutMark(to);
+  const auto *source = static_cast<const std::byte *>(unstaging::withoutMark(from));
+  if ((target == to && source == from) || bytes == 0 || !to || !from)
+    return copy(target, source, bytes, kind);
+  auto *place =
+      static_cast<std::byte *>(target == to ? to : standIns().placeToWrite(target, bytes));
+  using Piece = hpcm::optimize::StandIns::Piece;
+  for (const Piece &piece :
+       source == from ? std::vector{Piece{0, bytes, source}} : standIns().piecesOf(source, bytes)) {
+    const bool isAsWritten = place == target && piece.place == source + piece.offset;
+    usedStandIn |= !isAsWritten;
+    if (const hpcmError_t error = copy(place + piece.offset, piece.place, piece.bytes,
+                                       isAsWritten ? kind : hpcmMemcpyDefault))
+      return error;
+  }
+  if (target != to)
+    standIns().written(place, bytes);
+  return hpcmSuccess;
 }
 
 template <class Plain, class Skipped>
@@ -56,19 +96,24 @@ hpcmError_t hpcmMemcpyToSymbol_hoisted(const void *symbol, const void *from, siz
 }
 
 hpcmError_t hpcmMemcpy_unstaged(void *to, const void *from, size_t bytes, hpcmMemcpyKind kind) {
-  if (!unstaging::isOn())
-    return hpcmMemcpy(to, from, bytes, kind);
-  if (kind == hpcmMemcpyDeviceToHost)
-    return unstaging::skipsCopyToHost(to, bytes) ? awaitDefaultStream(__func__)
-                                                 : hpcmMemcpy(to, from, bytes, kind);
-  // With hpcmMemcpyDefault, a copy to the host finds that nothing has arrived, and so is made.
-  const auto [arrived, writesBack] = unstaging::planCopyToDevice(to, from, bytes);
-  if (writesBack && arrived != 0)
-    if (const hpcmError_t error =
-            hpcmMemcpy(const_cast<void *>(from), to, arrived, hpcmMemcpyDeviceToHost))
-      return error;
-  if (arrived == bytes)
+  if (to == from && kind == hpcmMemcpyDeviceToHost && unstaging::isOn())
     return awaitDefaultStream(__func__);
-  return hpcmMemcpy(static_cast<char *>(to) + arrived, static_cast<const char *>(from) + arrived,
-                    bytes - arrived, kind);
+  bool usedStandIn = false;
+  const hpcmError_t error = unstaged(to, from, bytes, kind, usedStandIn,
+                                     [](auto... arguments) { return hpcmMemcpy(arguments...); });
+  // A copy within the device does not block.
+  return error == hpcmSuccess && usedStandIn ? awaitDefaultStream(__func__) : error;
+}
+
+hpcmError_t hpcmMemcpyAsync_unstaged(void *to, const void *from, size_t bytes, hpcmMemcpyKind kind,
+                                     hpcmStream_t stream) {
+  bool usedStandIn = false;
+  const hpcmError_t error = unstaged(to, from, bytes, kind, usedStandIn, [&](auto... arguments) {
+    return hpcmMemcpyAsync(arguments..., stream);
+  });
+  // With ordinary host memory, the copy is done with it when it returns.
+  if (error != hpcmSuccess || !usedStandIn ||
+      (findAllocation(unstaging::withoutMark(to)) && findAllocation(unstaging::withoutMark(from))))
+    return error;
+  return checked([&] { return backend::streamSynchronize(stream); });
 }

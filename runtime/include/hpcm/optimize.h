@@ -59,8 +59,13 @@ HPCM_EXPORT void hpcm_keep(const char *key, void *variable, size_t bytes);
 /* The number of first halves that this thread is in, or -1 in a second half. */
 extern HPCM_EXPORT __thread int hpcm_half __attribute__((tls_model("initial-exec")));
 
-/* Staged messages. These wait for the default stream, as the copy that they replace did. */
-HPCM_EXPORT void *hpcm_unstaged(const void *host, const void *device, int receives);
+/* Staged messages.
+ *
+ * Drops what the device holds for this host memory, which is a new buffer's from now on. */
+HPCM_EXPORT void HPCM_Unstage_anew(const void *host, size_t bytes);
+/* Objects from earlier releases pass 0 and 1. */
+enum { hpcm_stays_staged, hpcm_takes_source = 2, hpcm_takes_stand_in };
+HPCM_EXPORT void *hpcm_unstaged(const void *host, const void *device, int way);
 
 /* Between these two, a `_hoisted` copy that repeats the last one from its line to its destination
  * only does that copy's waiting. Pairs nest, and each has its own memory. */
@@ -97,10 +102,33 @@ HPCM_END_C
 #define HPCM_Pause() (hpcm_half && HPCM_Pause())
 #define HPCM_Pause_outer() (hpcm_half > 0 && HPCM_Pause_outer())
 
-/* The buffer of a message: `device` where messages take device memory, and else `host`. In the
- * first case hpcmMemcpy_unstaged copies only what a short message left unwritten. */
-#define HPCM_UNSTAGED_SEND(host, device) hpcm_unstaged((host), (device), 0)
-#define HPCM_UNSTAGED_RECV(host, device) hpcm_unstaged((host), (device), 1)
+/* The host buffer of a copy from `device`, and of the send after it. Where messages take device
+ * memory this is `device`, and hpcmMemcpy_unstaged then only waits for the default stream. */
+#define HPCM_UNSTAGED_SOURCE(host, device) hpcm_unstaged((host), (device), hpcm_takes_source)
+/* A host buffer whose bytes the runtime may keep in device memory. The result, with any offset, is
+ * only for an `_unstaged` copy, or for a send or receive that is not persistent. From then on,
+ * nothing else may read or write that memory. */
+#ifdef __cplusplus
+extern "C++" template <class Element>
+inline Element *hpcm_unstaged_as(Element *host) {
+  const volatile void *const address = host;
+  return static_cast<Element *>(
+      hpcm_unstaged(const_cast<const void *>(address), NULL, hpcm_takes_stand_in));
+}
+#define HPCM_UNSTAGED(...) hpcm_unstaged_as(__VA_ARGS__)
+#else
+#define HPCM_UNSTAGED(...)                                                                         \
+  ((__typeof__((void)0, __VA_ARGS__))hpcm_unstaged((__VA_ARGS__), NULL, hpcm_takes_stand_in))
+#endif
+/* These follow the declaration of such a buffer, if it is given values. */
+#define HPCM_NEW_ARRAY(array) HPCM_Unstage_anew(&(array), sizeof(array))
+#define HPCM_NEW_VECTOR(vector)                                                                    \
+  HPCM_Unstage_anew((vector).data(), (vector).size() * sizeof(vector)[0])
+#define HPCM_NEW_STATIC_VECTOR(vector)                                                             \
+  static const int hpcm_new_##vector __attribute__((__unused__)) = (HPCM_NEW_VECTOR(vector), 0)
+/* In trees from earlier releases, whose proofs left out short messages. Those stay staged. */
+#define HPCM_UNSTAGED_SEND(host, device) hpcm_unstaged((host), (device), hpcm_stays_staged)
+#define HPCM_UNSTAGED_RECV(host, device) hpcm_unstaged((host), (device), hpcm_stays_staged)
 
 /* HPCM_Hoist_begin now, and HPCM_Hoist_end however the block is left. */
 #define HPCM_HOIST_IN_BLOCK HPCM_HOIST_AT_LINE(__LINE__)

@@ -1,90 +1,133 @@
 /* Unstaged messages and hoisted copies. It runs on either messaging back end, under any
- * HPCM_OPTIMIZE. With an argument, a short message comes after many that filled their buffer. */
+ * HPCM_OPTIMIZE. With an argument, the runtime must keep long host buffers on the device. */
 #include "expect.h"
 
 #include <hpcm/cuda.h>
 
-/* Enough rounds for the runtime to stop keeping a host buffer current. */
-enum { rounds = 40, cells = 9000 };
+enum { cells = 20000, parts = 3 };
 static const size_t bytes = cells * sizeof(int);
 
-enum Way {
-  together,
-  byRequests,
-  deferred,
-  overlapping,
-  withGaps,
-  shortSometimes,
-  fromNobody,
-  ways
-};
-/* Two runs of each way, which never share their host buffers. */
-static int outgoing[2][ways][cells], incoming[2][ways][cells], seen[2][3 * cells];
-static int *field;
+enum Spelling { original, standIn, earlierRelease, spellings };
+enum Way { together, byRequests, deferred, ways };
+static int staging[spellings][parts * cells], seen[spellings][parts * cells], ramp[parts * cells];
+static int *field, *fields[spellings];
 static HPCM_Datatype everyOther;
 
-static hpcmError_t copy(int unstages, void *to, const void *from, enum hpcmMemcpyKind kind) {
-  return unstages ? hpcmMemcpy_unstaged(to, from, bytes, kind) : hpcmMemcpy(to, from, bytes, kind);
+/* The same on all ranks. */
+static int below(int limit) {
+  static unsigned state = 1;
+  state = state * 1103515245 + 12345;
+  return (int)(state >> 8) % limit;
 }
 
-static void exchange(int unstages, enum Way way, int *to, int count, int peers) {
-  int *out = outgoing[unstages][way], *in = incoming[unstages][way];
-  const int next = peers ? right : HPCM_PROC_NULL, previous = peers ? left : HPCM_PROC_NULL;
+static void *spell(enum Spelling spelling, int offset) {
+  int *host = staging[spelling] + offset;
+  if (spelling == earlierRelease)
+    return HPCM_UNSTAGED_RECV(host, fields[spelling] + offset);
+  return spelling == standIn ? HPCM_UNSTAGED(host) : host;
+}
+
+static void copy(enum Spelling spelling, enum hpcmMemcpyKind kind, int offset, int count,
+                 int isAsync) {
+  void *host = spelling == earlierRelease ? staging[spelling] + offset : spell(spelling, offset);
+  void *device = fields[spelling] + (parts * cells - offset - count);
+  void *to = kind == hpcmMemcpyDeviceToHost ? host : device, *from = to == host ? device : host;
+  EXPECT((isAsync ? hpcmMemcpyAsync_unstaged(to, from, count * sizeof(int), kind, 0)
+                  : hpcmMemcpy_unstaged(to, from, count * sizeof(int), kind)) == hpcmSuccess);
+}
+
+struct Message {
+  enum Way way;
+  int from, into, count, hasPeers, hasGaps;
+};
+
+static void exchange(enum Spelling spelling, struct Message message) {
+  const int next = message.hasPeers ? right : HPCM_PROC_NULL;
+  const int previous = message.hasPeers ? left : HPCM_PROC_NULL;
+  void *source = spell(spelling, message.from), *target = spell(spelling, message.into);
+  const int count = message.hasGaps ? cells / 2 : message.count, room = message.hasGaps ? 1 : cells;
+  const HPCM_Datatype type = message.hasGaps ? everyOther : HPCM_INT;
   HPCM_Request pair[2];
-  EXPECT(copy(unstages, out, field, hpcmMemcpyDeviceToHost) == hpcmSuccess);
-  void *source = unstages ? HPCM_UNSTAGED_SEND(out, field) : out;
-  void *target = unstages ? HPCM_UNSTAGED_RECV(in, to) : in;
-  if (way == byRequests) {
-    HPCM_Irecv(target, cells, HPCM_INT, previous, 0, WORLD, &pair[0]);
+  if (message.way == byRequests) {
+    HPCM_Irecv(target, room, type, previous, 0, WORLD, &pair[0]);
     HPCM_Isend(source, count, HPCM_INT, next, 0, WORLD, &pair[1]);
     HPCM_Waitall(2, pair, HPCM_STATUSES_IGNORE);
-  } else if (way == withGaps) {
-    HPCM_Sendrecv(source, cells / 2, HPCM_INT, next, 0, target, 1, everyOther, previous, 0, WORLD,
+  } else if (message.way == together) {
+    HPCM_Sendrecv(source, count, HPCM_INT, next, 0, target, room, type, previous, 0, WORLD,
                   HPCM_STATUS_IGNORE);
   } else {
-    if (way == deferred)
-      HPCM_Defer_begin();
-    HPCM_Sendrecv_deferred(source, count, HPCM_INT, next, 0, target, cells, HPCM_INT, previous, 0,
+    /* The second sends back what the first receives, and so must wait for it. */
+    HPCM_Defer_begin();
+    HPCM_Sendrecv_deferred(source, count, HPCM_INT, next, 0, target, room, type, previous, 0, WORLD,
+                           HPCM_STATUS_IGNORE);
+    HPCM_Sendrecv_deferred(target, cells, HPCM_INT, previous, 1, source, cells, HPCM_INT, next, 1,
                            WORLD, HPCM_STATUS_IGNORE);
-    if (way == deferred)
-      HPCM_Defer_end();
+    HPCM_Defer_end();
     HPCM_Complete();
   }
-  EXPECT(copy(unstages, to, in, hpcmMemcpyHostToDevice) == hpcmSuccess);
 }
 
-static void step(int unstages, enum Way way, int round) {
-  static int ramp[3 * cells];
-  for (int cell = 0; cell < 3 * cells; ++cell)
-    ramp[cell] = cell + round;
-  hpcmMemcpy(field, ramp, 3 * bytes, hpcmMemcpyHostToDevice);
-  /* In strict mode, this runs only if something waits for it. */
-  hpcmMemsetAsync(field + 7, me + round, bytes / 2, 0);
-  exchange(unstages, way, field + (way == overlapping ? 5 : cells),
-           way == shortSometimes && round % 3 == 2 ? round : cells, 1);
-  /* A rank at an edge passes on what its last message left in the buffer. */
-  if (way == fromNobody)
-    exchange(unstages, way, field + 2 * cells, cells, 0);
-  hpcmMemcpy(seen[unstages], field, 3 * bytes, hpcmMemcpyDeviceToHost);
-}
-
-static int unstages(void) {
-#ifdef HPCM_COMM_MPI
-  return 0;
-#else
-  return HPCM_Optimizing();
-#endif
-}
-
-static void unstaging(void) {
-  for (int way = 0; way < ways; ++way)
-    for (int round = 0; round < rounds; ++round) {
-      step(0, (enum Way)way, round);
-      step(1, (enum Way)way, round);
-      EXPECT(memcmp(seen[0], seen[1], sizeof seen[0]) == 0);
+/* Whatever the lengths of the copies and the message, each spelling gives the original's bytes. */
+static void step(int round, int isRegular, int hasGaps) {
+  const int isOdd = !isRegular && below(2), gap = isOdd ? below(cells / 2) : 0;
+  const int upper = cells + 2 * gap, isUp = isRegular || below(2), isAsync = below(2);
+  const struct Message message = {
+      (enum Way)below(ways), isUp ? gap : upper,
+      isUp ? upper : gap,    isRegular || below(2) ? cells : below(cells),
+      isRegular || below(6), hasGaps};
+  const int out = isOdd ? below(2 * cells) : message.from, outCount = isOdd ? below(cells) : cells;
+  const int in = isOdd ? below(cells) : message.into, inCount = isOdd ? below(2 * cells) : cells;
+  const int isAnew = !isRegular && below(8) == 0;
+  for (int cell = 0; cell < parts * cells; ++cell)
+    ramp[cell] = cell + 7 * round + 1000 * me;
+  for (int each = 0; each < spellings; ++each) {
+    const enum Spelling spelling = (enum Spelling)each;
+    if (isAnew) {
+      memset(staging[each], round, sizeof staging[each]);
+      HPCM_NEW_ARRAY(staging[each]);
     }
-  EXPECT((memcmp(outgoing[0][together], outgoing[1][together], bytes) != 0) == unstages());
-  EXPECT((memcmp(incoming[0][together], incoming[1][together], bytes) != 0) == unstages());
+    hpcmMemcpy(fields[each], ramp, parts * bytes, hpcmMemcpyHostToDevice);
+    /* In strict mode, this runs only if something waits for it. */
+    hpcmMemsetAsync(fields[each] + 2 * cells + 7, me + round, bytes / 2, 0);
+    copy(spelling, hpcmMemcpyDeviceToHost, out, outCount, isAsync);
+    exchange(spelling, message);
+    copy(spelling, hpcmMemcpyHostToDevice, in, inCount, isAsync);
+    hpcmMemcpy(seen[each], fields[each], parts * bytes, hpcmMemcpyDeviceToHost);
+    EXPECT(memcmp(seen[original], seen[each], sizeof seen[each]) == 0);
+  }
+}
+
+static void standIns(int areExpected) {
+  static const int untouched[parts * cells];
+  int round = 0;
+  for (int each = 0; each < spellings; ++each)
+    hpcmMalloc((void **)&fields[each], parts * bytes);
+  while (round < 36)
+    step(round++, 1, 0);
+  EXPECT((memcmp(staging[standIn], untouched, sizeof untouched) == 0) == areExpected);
+  for (; round < 130; ++round)
+    step(round, 0, round > 120 && round % 2);
+  /* A host buffer keeps its bytes over a reset, also where they pass from one to another. */
+  hpcmDeviceReset();
+  hpcmMemcpy_unstaged(HPCM_UNSTAGED(ramp), HPCM_UNSTAGED(staging[standIn]), sizeof ramp,
+                      hpcmMemcpyHostToHost);
+  hpcmMemcpy_unstaged(seen[standIn], HPCM_UNSTAGED(ramp), sizeof ramp, hpcmMemcpyDefault);
+  EXPECT(memcmp(seen[standIn], staging[original], sizeof ramp) == 0);
+}
+
+static void directSend(void) {
+  int out[2] = {0, 0}, in[2];
+#ifdef HPCM_COMM_MPI
+  const int isDirect = 0;
+#else
+  const int isDirect = HPCM_Optimizing();
+#endif
+  hpcmMemsetAsync(field, me + 1, sizeof out, 0);
+  EXPECT(hpcmMemcpy_unstaged(HPCM_UNSTAGED_SOURCE(out, field), field, sizeof out,
+                             hpcmMemcpyDeviceToHost) == hpcmSuccess);
+  HPCM_Sendrecv(HPCM_UNSTAGED_SOURCE(out, field), 2, HPCM_INT, right, 0, in, 2, HPCM_INT, left, 0,
+                WORLD, HPCM_STATUS_IGNORE);
+  EXPECT(in[1] == 0x01010101 * (left + 1) && (out[1] == 0) == isDirect);
 }
 
 /* Returns whether the copy was made, which the compiler would not let a program see. */
@@ -134,14 +177,13 @@ static void hoisting(void) {
 
 int main(int argc, char **argv) {
   join(HPCM_THREAD_SINGLE);
-  hpcmMalloc((void **)&field, 3 * bytes);
+  hpcmMalloc((void **)&field, bytes);
   HPCM_Type_vector(cells / 2, 1, 2, HPCM_INT, &everyOther);
   HPCM_Type_commit(&everyOther);
-  unstaging();
-  for (int round = 0; argc > 1 && round < 2; ++round)
-    exchange(1, together, field + cells, 1, 1);
+  directSend();
   hoisting();
-  HPCM_Type_free(&everyOther);
   hpcmFree(field);
+  standIns(argc > 1);
+  HPCM_Type_free(&everyOther);
   return HPCM_Finalize();
 }

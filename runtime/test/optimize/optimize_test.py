@@ -50,17 +50,12 @@ class Jobs(unittest.TestCase):
             self.quiet(ranks, "halves", way)
 
     def test_copies(self) -> None:
-        self.quiet(1, "copies", "CPU_STRICT=1")
+        self.quiet(1, "copies stand-ins", "CPU_STRICT=1")
         self.quiet(2, "copies")
-        self.quiet(2, "copies", "OPTIMIZE=0")
-        self.quiet(2, "copies", "CPU_STRICT=pages OPTIMIZE=always")
-        self.quiet(3, "copies", "CPU_STRICT=1 TRANSPORT=tcp EAGER_LIMIT=0")
-
-    def test_a_tail_that_may_differ_is_warned_of_once(self) -> None:
-        self.assertRegex(
-            self.job(1, "copies short"),
-            r"\Ahpcm: warning: hpcmMemcpy_unstaged at \S*copies.c:\d+: a message filled 4 .*\n\Z",
-        )
+        self.quiet(2, "copies stand-ins", "OPTIMIZE=always")
+        self.quiet(2, "copies", "CPU_STRICT=1 OPTIMIZE=0")
+        self.quiet(2, "copies stand-ins", "CPU_STRICT=pages OPTIMIZE=always")
+        self.quiet(3, "copies stand-ins", "CPU_STRICT=1 TRANSPORT=tcp EAGER_LIMIT=0")
 
     def test_reductions_share_a_message(self) -> None:
         for way, messages in zip((*DEFERRING, "OPTIMIZE=0"), (100, 100, 300), strict=True):

@@ -25,6 +25,10 @@ int main() {
   HPCM_Hoist_end();
   hpcmMemcpyFromSymbol(host, weights, sizeof host);
   hpcmMemcpy_unstaged(HPCM_UNSTAGED_RECV(host, device), device, 0, hpcmMemcpyDeviceToHost);
+  hpcmMemcpy_unstaged(HPCM_UNSTAGED_SOURCE(host, device), device, 0, hpcmMemcpyDeviceToHost);
+  HPCM_NEW_ARRAY(host);
+  hpcmMemcpyAsync_unstaged(device, HPCM_UNSTAGED(host), 0, hpcmMemcpyHostToDevice);
+  hpcmMemcpy_unstaged(device, HPCM_UNSTAGED(host), 0, hpcmMemcpyHostToDevice);
   HPCM_Defer_begin();
   HPCM_START(twice(2));
   HPCM_Defer_end();

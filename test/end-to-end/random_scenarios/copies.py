@@ -148,12 +148,16 @@ class Device:
 
         operands = scope.spell(source), sent, into.text, scope.spell(target)
         lines = meddling()
+        names = ("double *from", "double *out", "double *in", "double *to", "int n", "int g")
+        bindings = list(zip(names, [*operands, "n", "g"], strict=True))
+        own: Lines = []
         if scope.chance(0.3):
-            own: Lines = []
             body = [line for step in steps("from", "out", "in", "to", own) for line in step]
-            names = ("double *from", "double *out", "double *in", "double *to", "int n", "int g")
-            bindings = list(zip(names, [*operands, "n", "g"], strict=True))
             lines += [f"{scope.program.call('void', bindings, own + body)};", *meddling()]
+        elif scope.chance(0.4):
+            download, message, upload = steps("from", "out", "in", "to", own)
+            for body in (download, own + message, upload):
+                lines += [f"{scope.program.call('void', bindings, body)};", *meddling()]
         else:
             for step in steps(*operands, scope.locals):
                 lines += step + meddling()

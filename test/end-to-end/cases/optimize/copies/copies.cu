@@ -67,9 +67,9 @@ static void passOn(const int *from, int *into, int next, int previous) {
 // The first rank's ghost gets the zeros of the host buffer, and the host looks at what it sends.
 static int passOnAndLook(const int *from, int *into, int next, int previous) {
   int out[N], in[N] = {0};
-  cudaMemcpy(out, from, BYTES, cudaMemcpyDeviceToHost); // refuse: may read the host buffer too
-  MPI_Sendrecv(out, N, MPI_INT, next, 1, in, N, MPI_INT, previous, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  cudaMemcpy(into, in, BYTES, cudaMemcpyHostToDevice); // refuse: may be MPI_PROC_NULL
+  cudaMemcpy(out, from, BYTES, cudaMemcpyDeviceToHost); // refuse: may use the host buffer too
+  MPI_Sendrecv(out, N, MPI_INT, next, 1, in, N, MPI_INT, previous, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // expect: unstage
+  cudaMemcpy(into, in, BYTES, cudaMemcpyHostToDevice);
   return out[5];
 }
 
