@@ -4,6 +4,7 @@ add_library(hpcm_checkpoint_state OBJECT)
 target_include_directories(hpcm_checkpoint_state SYSTEM PUBLIC "${XXHASH_INCLUDE_DIR}")
 target_compile_definitions(hpcm_checkpoint_state PUBLIC XXH_INLINE_ALL)
 target_link_libraries(hpcm_checkpoint_state PUBLIC hpcm_common)
+target_sources(hpcm_checkpoint_state PRIVATE host_buffers.cpp)
 
 # Programs run with this library, which stands in for some of the C library's functions.
 add_library(hpcm_checkpoint_hooks SHARED)

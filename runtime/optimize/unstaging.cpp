@@ -10,6 +10,7 @@ namespace hpcm::optimize::unstaging {
 
 bool messagesTakeDeviceMemory = false;
 const Device *device = nullptr;
+bool allowsStandIns = true;
 
 bool isOn() { return messagesTakeDeviceMemory && device && optimize::isOn(); }
 
@@ -27,7 +28,8 @@ void *hpcm_unstaged(const void *host, const void *device, int way) {
     return const_cast<void *>(device);
   }
   // Where the device's memory is the host's, a stand-in is no nearer to it.
-  if (way != hpcm_takes_stand_in || !host || (!hpcm::deviceMemory && setting() != Setting::Always))
+  if (way != hpcm_takes_stand_in || !unstaging::allowsStandIns || !host ||
+      (!hpcm::deviceMemory && setting() != Setting::Always))
     return const_cast<void *>(host);
   return reinterpret_cast<void *>(reinterpret_cast<std::uintptr_t>(host) | unstaging::mark);
 }

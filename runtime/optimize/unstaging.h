@@ -20,6 +20,7 @@ struct Device {
 // Each library sets its own when it is loaded.
 extern HPCM_EXPORT bool messagesTakeDeviceMemory;
 extern HPCM_EXPORT const Device *device;
+extern HPCM_EXPORT bool allowsStandIns;
 
 HPCM_EXPORT bool isOn();
 

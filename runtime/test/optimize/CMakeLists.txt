@@ -8,6 +8,11 @@ foreach(program copies deferring_rank halves random_windows)
 endforeach()
 target_link_libraries(optimize_copies PRIVATE hpcm_cpu)
 
+add_executable(checkpointed_copies copies.c)
+target_link_libraries(checkpointed_copies PRIVATE hpcm_checkpoint hpcm_ucx hpcm_cpu m)
+target_link_options(checkpointed_copies PRIVATE LINKER:--no-as-needed)
+add_dependencies(optimize_tests checkpointed_copies)
+
 add_test(NAME optimize.jobs
          COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/optimize_test.py")
 set_tests_properties(optimize.jobs PROPERTIES TIMEOUT 300

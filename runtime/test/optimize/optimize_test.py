@@ -57,6 +57,9 @@ class Jobs(unittest.TestCase):
         self.quiet(2, "copies stand-ins", "CPU_STRICT=pages OPTIMIZE=always")
         self.quiet(3, "copies stand-ins", "CPU_STRICT=1 TRANSPORT=tcp EAGER_LIMIT=0")
 
+    def test_a_program_with_checkpoints_keeps_its_host_buffers(self) -> None:
+        self.quiet(2, "checkpointed_copies", "CPU_STRICT=1")
+
     def test_reductions_share_a_message(self) -> None:
         for way, messages in zip((*DEFERRING, "OPTIMIZE=0"), (100, 100, 300), strict=True):
             self.job(2, "--profile=measured deferring_rank merge", way)
