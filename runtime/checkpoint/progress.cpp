@@ -8,6 +8,7 @@
 #include "checkpoint/launch.h"
 #include "checkpoint/protocol.h"
 #include "checkpoint/standard_input.h"
+#include "optimize/window.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -83,6 +84,8 @@ public:
   }
 
   bool act(Keepers keepers) {
+    // Without --optimize, the program would have waited for these before now.
+    optimize::finishAll();
     const std::optional<std::int32_t> attempt = link.takeAttempt();
     if (std::exchange(isEntering, false)) {
       enter(keepers);

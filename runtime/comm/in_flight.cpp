@@ -2,7 +2,6 @@
 
 #include "comm/one_sided/window.h"
 #include "comm/process.h"
-#include "optimize/window.h"
 
 #include <algorithm>
 
@@ -62,8 +61,6 @@ std::string unfinishedWork() {
     return "has a send pending from " + Send::offered().begin()->origin.text();
   if (const Receive *receive = process().mailbox.findPosted(std::not_fn(isOfWindow)))
     return "has a receive pending from " + receive->origin.text();
-  if (optimize::hasDeferred())
-    return "has a call that --optimize has deferred";
   if (process().inFlight.probed != 0)
     return "has not received a message that a matching probe took";
   return unfinishedInWindows();

@@ -199,7 +199,7 @@ private:
   void meet(int rank, const bootstrap::Frame &frame) {
     freezes.watch(rank);
     if (coordinator && frame.kind == Kind::Exchange)
-      coordinator->isUnderWay(rank);
+      coordinator->initialized(rank);
     const std::string answers = rendezvous.heard(rank, frame);
     if (answers.empty())
       return;
@@ -312,7 +312,7 @@ private:
       listen(rank);
       freezes.forget(rank);
       if (coordinator && status == 0)
-        coordinator->isUnderWay(rank);
+        coordinator->finished(rank);
       rendezvous.exited(rank, status);
     }
   }

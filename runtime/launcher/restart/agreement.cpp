@@ -189,7 +189,6 @@ void Agreement::noteSaved(Attempt &current, int rank, std::string_view text) {
     return;
   }
   attempt.reset();
-  hasSaved = true;
   retries = 0;
   obstacle.clear();
   lastWarning.clear();
@@ -217,6 +216,12 @@ void Agreement::retryLater(const std::string &reason) {
 }
 
 void Agreement::fail(const std::string &reason) {
+  const bool isFull =
+      reason.ends_with(std::strerror(ENOSPC)) || reason.ends_with(std::strerror(EDQUOT));
+  if (isFull && recovery.store.economize()) {
+    callOff(0s);
+    return;
+  }
   callOff(deadline ? 0s : recovery.interval);
   if (deadline && --failuresLeft == 0)
     result = "preempted with no new checkpoint";
@@ -232,7 +237,7 @@ void Agreement::warnOnce(const std::string &text) {
 }
 
 void Agreement::finish() {
-  if (!hasSaved && !obstacle.empty() && lastWarning.empty() && !result)
+  if (!recovery.store.lastGood() && !obstacle.empty() && lastWarning.empty() && !result)
     recovery.warn("no checkpoint could be taken: " + obstacle);
 }
 

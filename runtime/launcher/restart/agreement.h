@@ -74,7 +74,6 @@ private:
   int retries = 0;
   std::string obstacle;
   std::string lastWarning;
-  bool hasSaved = false;
 
   /// Set by a preemption.
   std::optional<Time> deadline;

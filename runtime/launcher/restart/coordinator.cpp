@@ -70,7 +70,7 @@ void Coordinator::announced(int rank, std::string_view text) {
     release(recovery.store.lastGood() ? Stage::Checking : Stage::Running);
 }
 
-void Coordinator::isUnderWay(int rank) {
+void Coordinator::initialized(int rank) {
   if (stage != Stage::Announcing || hasArrived[rank] || end)
     return;
   if (const std::string objection = recovery.admitUnmigrated(rank); !objection.empty()) {
@@ -81,6 +81,13 @@ void Coordinator::isUnderWay(int rank) {
   for (int other = 0; other < recovery.ranks; ++other)
     if (hasArrived[other])
       channels.send(other, {Kind::Proceed, 0, ""});
+}
+
+void Coordinator::finished(int rank) {
+  initialized(rank);
+  if (stage == Stage::Checking || stage == Stage::Restoring)
+    refuse(recovery.store.refusal("rank " + std::to_string(rank) +
+                                  " has ended without coming to the loop"));
 }
 
 void Coordinator::checked(int rank, std::string_view text) {

@@ -12,8 +12,10 @@ public:
 
   /// Throws std::runtime_error if the frame is malformed or out of turn.
   void heard(int rank, const bootstrap::Frame &frame);
-  /// The rank has called HPCM_Init or exited with 0, so it would have announced itself by now.
-  void isUnderWay(int rank);
+  /// The rank has called HPCM_Init, so it would have announced itself by now.
+  void initialized(int rank);
+  /// The rank has exited with 0.
+  void finished(int rank);
   /// On SIGTERM. Returns false if the program takes no checkpoints.
   bool preempt();
   void refuse(const std::string &message);

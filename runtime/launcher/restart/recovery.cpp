@@ -57,12 +57,12 @@ Recovery::Start Recovery::prepareRun() {
 std::string Recovery::admit(const checkpoint::Identity &job) {
   if (std::string objection = store.objectionTo(job); !objection.empty())
     return objection;
-  if (restarts == 0 && store.hasCheckpoints())
-    errors.say("hpcm-run: resuming " + nextStart());
   try {
+    const bool wasOurs = store.admit(job);
+    if (restarts == 0 && wasOurs)
+      errors.say("hpcm-run: resuming " + nextStart());
     // A user who must type the input again needs the prompts too.
-    const bool isContinued = store.admit(job) && (store.lastGood() || !isatty(STDIN_FILENO));
-    isAdmitted = true;
+    const bool isContinued = wasOurs && (store.lastGood() || !isatty(STDIN_FILENO));
     input.startRecording();
     ledger.keepIn(store.pathOf(outputRecordName), isContinued);
   } catch (const Refusal &reason) {
@@ -75,6 +75,7 @@ std::string Recovery::admitUnmigrated(int rank) {
   const std::string program = "the program of rank " + std::to_string(rank);
   if (store.hasCheckpoints())
     return store.refusal(program + " was not migrated with --checkpoint");
+  input.startRecording();
   if (!std::exchange(hasUnmigratedRank, true))
     warn(program + " was not migrated with --checkpoint, so the job takes no checkpoints and is " +
          "not restarted");
@@ -138,13 +139,12 @@ void Recovery::showHeldBack() {
 }
 
 void Recovery::leaveFolder(const Ending &ending) {
-  const bool isOver = ending.cause == Cause::Finished || ending.cause == Cause::Failed;
-  if (store.hasCheckpoints() ? isAdmitted && ending.cause == Cause::Finished
-                             : isOver || hasUnmigratedRank) {
+  const bool isToBeResumed = ending.cause == Cause::Lost || ending.cause == Cause::Preempted;
+  if (store.hasCheckpoints() ? ending.cause == Cause::Finished : !isToBeResumed) {
     store.clear();
     return;
   }
-  if (ending.cause == Cause::Lost || ending.cause == Cause::Preempted)
+  if (isToBeResumed)
     ledger.trustAll();
   try {
     ledger.close();

@@ -64,7 +64,6 @@ private:
   LineMerger &errors;
   const int mostRestarts;
   int restarts = 0;
-  bool isAdmitted = false;
   bool hasUnmigratedRank = false;
 };
 

@@ -178,12 +178,18 @@ bool Store::admit(const Identity &job) {
 }
 
 std::int32_t Store::beginAttempt() {
+  if (isShortOfRoom)
+    removeOlder();
   lastAttempt = lastAttempt % INT32_MAX + 1;
   makeFolder(numberedFolder(root, partialPrefix, lastAttempt));
   return lastAttempt;
 }
 
 void Store::dropAttempts() const { removeNumbered(partialPrefix); }
+
+bool Store::economize() {
+  return !std::exchange(isShortOfRoom, true) && numbersAfter(checkpointPrefix).size() > 1;
+}
 
 void Store::commit(std::int32_t attempt, Manifest manifest) {
   manifest.identity = owner.value();
@@ -194,13 +200,18 @@ void Store::commit(std::int32_t attempt, Manifest manifest) {
   check(std::rename(partial.c_str(), numberedFolder(root, checkpointPrefix, number).c_str()));
   syncFolder(root);
   // The one before stays, in case this one is damaged later.
-  for (const std::uint64_t other : numbersAfter(checkpointPrefix))
-    if (other != number && (!good || other != good->number))
-      std::rename(numberedFolder(root, checkpointPrefix, other).c_str(),
-                  numberedFolder(root, stalePrefix, other).c_str());
+  removeOlder(number);
   good = {number, std::move(manifest)};
-  for (const char *prefix : {stalePrefix, damagedPrefix, partialPrefix})
-    removeNumbered(prefix);
+  dropAttempts();
+}
+
+void Store::removeOlder(std::uint64_t kept) const {
+  for (const std::uint64_t number : numbersAfter(checkpointPrefix))
+    if (number != kept && (!good || number != good->number))
+      std::rename(numberedFolder(root, checkpointPrefix, number).c_str(),
+                  numberedFolder(root, stalePrefix, number).c_str());
+  removeNumbered(stalePrefix);
+  removeNumbered(damagedPrefix);
 }
 
 void Store::removeNumbered(const char *prefix) const {

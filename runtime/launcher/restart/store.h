@@ -32,12 +32,15 @@ public:
   std::string objectionTo(const checkpoint::Identity &job) const;
   /// Makes the folder this job's. Returns whether it was already.
   bool admit(const checkpoint::Identity &job);
-  /// Completes "cannot resume: ", given what is wrong with the checkpoint.
+  /// The message for a checkpoint that cannot be resumed.
   std::string refusal(const std::string &reason) const;
 
   /// Makes the folder that the parts go to, and returns its number.
   std::int32_t beginAttempt();
   void dropAttempts() const;
+  /// After an attempt has found the disk full: from now on, only the last checkpoint is kept
+  /// beside an attempt. Returns whether that gains room.
+  bool economize();
   /// Once all parts are durable. It fills in the manifest's identity.
   void commit(std::int32_t attempt, checkpoint::Manifest manifest);
 
@@ -55,6 +58,8 @@ private:
   Checkpoint verify(std::uint64_t number);
   void removeNumbered(const char *prefix) const;
   void removeContents() const;
+  /// All checkpoints but the last good one and the one numbered `kept`.
+  void removeOlder(std::uint64_t kept = 0) const;
 
   const int ranks;
   std::optional<checkpoint::Identity> owner;
@@ -62,6 +67,7 @@ private:
   std::vector<std::uint64_t> damaged;
   std::uint64_t lastNumber = 0;
   std::int32_t lastAttempt = 0;
+  bool isShortOfRoom = false;
 };
 
 inline constexpr const char *outputRecordName = "hpcm-output";

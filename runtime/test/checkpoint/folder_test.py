@@ -1,8 +1,10 @@
 """Damaged, foreign and shared checkpoint folders, and the standard streams."""
 
+import contextlib
 import fcntl
 import os
 import pty
+import re
 import resource
 import shutil
 import subprocess
@@ -10,7 +12,7 @@ import time
 import unittest
 from pathlib import Path
 
-from jobs import STEPS, JobTest, wait_until
+from jobs import STEPS, JobTest, by_rank, uninterrupted, wait_until
 
 
 class Damage(JobTest):
@@ -47,6 +49,30 @@ class Damage(JobTest):
         self.lose(0)
         self.finish("restart 1 of 3, from the checkpoint")
 
+    def test_a_disk_that_fills_up(self) -> None:
+        self.store.mkdir()
+        # Each checkpoint takes just over 8 MiB.
+        mount = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=20m x saved && exec "$@"']
+        if subprocess.run([*mount, "sh", "true"], cwd=self.folder, check=False).returncode != 0:
+            self.skipTest("mounting is not permitted")
+        self.arguments = (STEPS, "large")
+        self.start(around=(*mount, "sh"))
+        self.process_of(0)
+        outside = self.store
+        self.store = Path(f"/proc/{self.launcher.pid}/cwd/saved")
+        self.await_checkpoints(4)
+        self.assertEqual(self.errors(), "")
+        filling = self.store / "filling"
+        with filling.open("ab", buffering=0) as file:
+            while "No space left on device); that of iteration" not in self.errors():
+                self.assertIsNone(self.launcher.poll())
+                with contextlib.suppress(OSError):
+                    file.write(bytes(1 << 20))
+                time.sleep(0.002)
+        self.lose(1)
+        self.store = outside
+        self.finish("restart 1 of 3, from the checkpoint")
+
     def test_a_state_that_cannot_be_saved(self) -> None:
         (self.folder / "unsavable").touch()
         self.start()
@@ -54,6 +80,18 @@ class Damage(JobTest):
         self.launcher.terminate()
         self.expect_status(75, "no new checkpoint; the same command resumes from the beginning")
         self.assertEqual(self.errors().count("cursor"), 1)
+
+
+class Sample(JobTest):
+    def test_version_1_still_resumes(self) -> None:
+        shutil.copytree(Path(__file__).parent / "sample-1", self.store)
+        self.arguments = ("1000",)
+        self.start()
+        (self.folder / "slow").unlink()
+        self.expect_status(0, "^hpcm-run: resuming from the checkpoint of iteration 61\n$")
+        early = re.compile(r"sets up|step [1-5]?\d ")
+        later = [line for line in uninterrupted(2, ("1000",), "") if not early.search(line)]
+        self.assertEqual(by_rank(self.output()), later)
 
 
 class Strangers(JobTest):
@@ -67,9 +105,11 @@ class Strangers(JobTest):
         for options, reason in (
             (["-x", "FINGERPRINT=other"], r"another program \(fingerprint stepping, .* other\)"),
             (["-x", "FINGERPRINT="], "not migrated with --checkpoint"),
+            (["true"], "not migrated with --checkpoint"),
             (["-n", "3"], "it has 2 ranks, and this job has 3"),
             (["-x", "SEED=1"], "rank .: 'seed' differs"),
-            (["sh", "-c", '"$0" 12'], r"other arguments \('2000', and this job has '12'\)"),
+            (["sh", "-c", '"$0" 12'], rf"other arguments \('{STEPS}', and this job has '12'\)"),
+            (["-x", "NO_LOOP=1"], "rank . has ended without coming to the loop"),
         ):
             self.start(*options)
             self.expect_status(1, "error: cannot resume the checkpoint in 'saved': .*" + reason)
@@ -106,7 +146,7 @@ class Strangers(JobTest):
 class Streams(JobTest):
     def read_in_the_loop(self, *traits: str) -> None:
         self.arguments = (STEPS, "reading", *traits)
-        self.input = "".join(f"{number**5}\n" for number in range(7, 2008))
+        self.input = "".join(f"{number**5:030}\n" for number in range(7, 400))
 
     def test_a_pipe_that_the_loop_reads(self) -> None:
         self.read_in_the_loop()

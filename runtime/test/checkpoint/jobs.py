@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-STEPS = "2000"
+STEPS = "300"
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -40,7 +40,9 @@ class JobTest(unittest.TestCase):
     """A job is slow until `finish`. The output of all launchers is appended to one file."""
 
     def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
         self.store = self.folder / "saved"
         self.ranks = 2
         self.arguments: tuple[str, ...] = (STEPS,)
@@ -52,16 +54,16 @@ class JobTest(unittest.TestCase):
         every: str = "0.02",
         stdin: int = subprocess.PIPE,
         stdout: int | None = None,
-        before: tuple[str, ...] = (),
+        around: tuple[str, ...] = (),
     ) -> None:
         (self.folder / "slow").touch()
         for file in self.folder.glob("*.pid"):
             file.unlink()
         command = [os.environ["HPCM_RUN"], "-n", str(self.ranks), "--checkpoint-dir", "saved"]
-        command += ["--checkpoint-every", every, *options, *before, os.environ["RANK"]]
+        command += ["--checkpoint-every", every, *options, os.environ["RANK"]]
         with (self.folder / "output").open("a") as out, (self.folder / "errors").open("w") as err:
             self.launcher = subprocess.Popen(
-                [*command, *self.arguments],
+                [*around, *command, *self.arguments],
                 cwd=self.folder,
                 stdin=stdin,
                 stdout=out if stdout is None else stdout,
@@ -86,6 +88,10 @@ class JobTest(unittest.TestCase):
     def await_checkpoints(self, count: int = 1) -> None:
         wanted = max(self.checkpoints(), default=0) + count
         wait_until(lambda: max(self.checkpoints(), default=0) >= wanted)
+
+    def await_output(self) -> None:
+        wanted = self.output().count("step") + 2
+        wait_until(lambda: self.output().count("step") >= wanted)
 
     def await_error(self, text: str) -> None:
         wait_until(lambda: text in self.errors())

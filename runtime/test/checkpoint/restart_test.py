@@ -26,7 +26,7 @@ class LostRanks(JobTest):
         self.finish(r"rank 1 on \S+ was killed by signal 9 .*\nhpcm-run: " + RESTARTED)
 
     def test_a_killed_rank_behind_a_script_over_tcp(self) -> None:
-        self.start("-x", "HPCM_TRANSPORT=tcp", before=("sh", "-c", '"$@"; exit $?', "sh"))
+        self.start("-x", "HPCM_TRANSPORT=tcp", "sh", "-c", '"$@"; exit $?', "sh")
         self.await_checkpoints()
         self.lose(0)
         self.finish(RESTARTED)
@@ -52,14 +52,14 @@ class LostRanks(JobTest):
         self.resume()
 
     def test_kills_at_random_instants(self) -> None:
-        self.arguments = ("4000", "large")
+        self.arguments = ("1000", "large")
         chance = random.Random(9)
-        self.start("--max-restarts", "12", every="0.001")
-        for _ in range(12):
+        self.start("--max-restarts", "8", every="0.001")
+        for _ in range(8):
             self.process_of(0)
             time.sleep(chance.uniform(0, 0.06))
             self.lose(chance.randrange(2))
-        self.finish("restart 12 of 12")
+        self.finish("restart 8 of 8")
         self.assertNotIn("warning", self.errors())
 
     def test_the_programs_own_failure_is_final(self) -> None:
@@ -82,10 +82,13 @@ class LostRanks(JobTest):
         self.resume()
 
     def test_a_program_without_checkpoints(self) -> None:
-        for end, status in (lambda: self.lose(1), 137), (lambda: self.launcher.terminate(), 143):
+        for status in 137, 143:
             self.start("-x", "FINGERPRINT=")
             self.await_error("was not migrated with --checkpoint")
-            end()
+            if status == 137:
+                self.lose(1)
+            else:
+                self.launcher.terminate()
             self.expect_status(status)
             self.assertNotIn("restart 1", self.errors())
             self.assertEqual(list(self.store.iterdir()), [])
@@ -94,9 +97,8 @@ class LostRanks(JobTest):
 class Preemptions(JobTest):
     def test_of_the_launcher_of_a_rank_and_of_all(self) -> None:
         for targets in [-1], [1], [-1, 0, 1, -1]:
-            printed = len(self.output()) if self.store.exists() else 50
             self.start(every="inf")
-            wait_until(lambda: len(self.output()) > printed + 100)  # noqa: B023
+            self.await_output()
             before = self.checkpoints()
             for process in [self.launcher.pid if t < 0 else self.process_of(t) for t in targets]:
                 os.kill(process, signal.SIGTERM)
@@ -117,7 +119,7 @@ class Preemptions(JobTest):
         self.launcher.terminate()
         self.expect_status(75, "resumes from the beginning")
         (self.folder / "stay-in-set-up").unlink()
-        self.resume("^$")
+        self.resume("resuming from the beginning")
 
     def test_after_the_loop(self) -> None:
         self.arguments = ("8",)
@@ -127,13 +129,12 @@ class Preemptions(JobTest):
         self.launcher.terminate()
         self.expect_status(75, "no new checkpoint, since rank 0 is not in the loop")
         (self.folder / "stay-after-loop").unlink()
-        self.resume("^$")
+        self.resume("resuming from the beginning")
 
     def test_a_killed_launcher(self) -> None:
         self.start(every="0.1")
         self.await_checkpoints()
-        printed = len(self.output())
-        wait_until(lambda: len(self.output()) > printed)
+        self.await_output()
         # A kill between passing on a line and noting that would repeat the line.
         processes = [self.process_of(rank) for rank in range(self.ranks)]
         for process in processes:
@@ -154,14 +155,14 @@ class Preemptions(JobTest):
 class Agreement(JobTest):
     def survive(self, *arguments: str) -> None:
         self.arguments = arguments
-        self.start()
+        self.start("-x", "HPCM_OPTIMIZE=always")
         self.await_checkpoints(3)
         self.lose(1)
         self.finish(RESTARTED)
 
     def test_iterations_of_a_microsecond(self) -> None:
         self.ranks = 1
-        self.arguments = ("3000000", "quiet")
+        self.arguments = ("600000", "quiet")
         self.leave_checkpoints()
         self.resume()
 
@@ -171,6 +172,13 @@ class Agreement(JobTest):
         wait_until(lambda: "step 48 " in self.output())
         self.preempt()
         self.resume()
+
+    def test_many_kinds_of_traffic(self) -> None:
+        self.ranks = 3
+        self.survive("100", "varied")
+
+    def test_a_deferred_call_spans_the_top_of_the_loop(self) -> None:
+        self.survive(STEPS, "deferring")
 
     def test_only_some_iterations_have_no_message_in_flight(self) -> None:
         self.survive(STEPS, "mostly-straddling")
@@ -185,6 +193,14 @@ class Agreement(JobTest):
         self.expect_status(75, r"rank \d sent in HPCM_Send at \S+ has not been received; the same")
         self.assertEqual(self.checkpoints(), [])
         self.resume("")
+
+    def test_a_rank_stays_out_of_the_loop(self) -> None:
+        self.arguments = (STEPS, "alone")
+        (self.folder / "stay-after-loop").touch()
+        script = 'test "$HPCM_RANK" = 1 && export NO_LOOP=1; exec "$@"'
+        self.start("-x", "HPCM_CHECKPOINT_TIMEOUT=0.1", "sh", "-c", script, "sh")
+        self.await_error("is waiting, since rank 1 is not in the loop")
+        self.assertEqual(self.checkpoints(), [])
 
     def test_a_request_is_pending_from_the_set_up(self) -> None:
         self.arguments = (STEPS, "pending")

@@ -1,10 +1,11 @@
 // A time-step loop with its checkpoint code written by hand. Usage: stepping_rank STEPS [TRAIT...]
 //
-// It writes its process id to rank-N.pid, and is slow while a file named "slow" exists. It does
-// what a file named "fault" says, and its set-up depends on the variable SEED.
+// It writes its process id to rank-N.pid, and is slow while a file named "slow" exists. Other files
+// and variables change what it does without changing its arguments.
 #include "checkpoint/progress.h"
 
 #include <hpcm/mpi.h>
+#include <hpcm/optimize.h>
 
 #include <unistd.h>
 
@@ -78,12 +79,33 @@ bool leavesMessage(std::uint64_t step) {
   return has("straddling") || (has("mostly-straddling") && step % 5 != 0);
 }
 
+/// Collectives, a long message, a matching probe, and a communicator that lasts one iteration.
+std::uint64_t varyTraffic(std::uint64_t value, int next) {
+  HPCM_Comm comm = HPCM_COMM_NULL;
+  HPCM_Comm_dup(HPCM_COMM_WORLD, &comm);
+  std::vector<std::uint64_t> sent(20'000, value), received(sent.size());
+  HPCM_Request request = HPCM_REQUEST_NULL;
+  HPCM_Message message = HPCM_MESSAGE_NULL;
+  HPCM_Isend(sent.data(), sent.size(), HPCM_UINT64_T, next, 3, comm, &request);
+  HPCM_Mprobe(HPCM_ANY_SOURCE, HPCM_ANY_TAG, comm, &message, HPCM_STATUS_IGNORE);
+  HPCM_Mrecv(received.data(), received.size(), HPCM_UINT64_T, &message, HPCM_STATUS_IGNORE);
+  HPCM_Wait(&request, HPCM_STATUS_IGNORE);
+  HPCM_Allreduce(&received.back(), &value, 1, HPCM_UINT64_T, HPCM_SUM, comm);
+  HPCM_Comm_free(&comm);
+  HPCM_Bcast(&value, 1, HPCM_UINT64_T, 0, HPCM_COMM_WORLD);
+  return value;
+}
+
 void advance(State &state, std::uint64_t steps) {
-  const int next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
+  const int distance = has("alone") ? 0 : 1;
+  const int next = (rank + distance) % ranks, previous = (rank + ranks - distance) % ranks;
   std::uint64_t received = 0;
+  HPCM_Complete();
   if (state.step > 0 && leavesMessage(state.step - 1))
     HPCM_Recv(&received, 1, HPCM_UINT64_T, previous, 1, HPCM_COMM_WORLD, HPCM_STATUS_IGNORE);
   state.value += received + (has("reading") ? readNumber() : 0);
+  if (has("varied"))
+    state.value += varyTraffic(state.value, next);
   HPCM_Sendrecv(&state.value, 1, HPCM_UINT64_T, next, 0, &received, 1, HPCM_UINT64_T, previous, 0,
                 HPCM_COMM_WORLD, HPCM_STATUS_IGNORE);
   std::uint64_t &cell = state.field[state.step % state.field.size()];
@@ -103,7 +125,7 @@ void print(const State &state) {
 
 void runLoop(State &state, std::uint64_t end, std::uint64_t steps) {
   const std::array<checkpoint::Keeper *, 1> keepers{&state};
-  const bool isQuiet = has("quiet");
+  const bool isQuiet = has("quiet"), isDeferring = has("deferring");
   HPCM_Request request = HPCM_REQUEST_NULL;
   if (has("pending"))
     HPCM_Irecv(nullptr, 0, HPCM_BYTE, rank, 2, HPCM_COMM_WORLD, &request);
@@ -113,13 +135,22 @@ void runLoop(State &state, std::uint64_t end, std::uint64_t steps) {
     advance(state, steps);
     if (!isQuiet)
       print(state);
+    if (isDeferring) {
+      HPCM_Defer_begin();
+      HPCM_Allreduce_deferred(HPCM_IN_PLACE, &state.value, 1, HPCM_UINT64_T, HPCM_SUM,
+                              HPCM_COMM_WORLD);
+      HPCM_Defer_end();
+    }
     if (isQuiet && state.step % 4096 != 0)
       continue;
     failIfTold();
+    // Slower still towards the end, which must not come while a test is busy.
+    const std::uint64_t slowness = std::min<std::uint64_t>(steps / (steps - state.step), 10);
     if (exists("slow"))
-      usleep(5000);
+      usleep(3000 * slowness * slowness);
   }
   checkpoint::leaveLoop();
+  HPCM_Complete();
   if (has("pending"))
     HPCM_Send(nullptr, 0, HPCM_BYTE, rank, 2, HPCM_COMM_WORLD);
   HPCM_Wait(&request, HPCM_STATUS_IGNORE);
@@ -144,11 +175,11 @@ int main(int argc, char **argv) {
   State state;
   const char *seed = std::getenv("SEED");
   state.seed = (seed ? seed : "") + std::to_string(readNumber());
-  state.value += std::hash<std::string>()(state.seed);
+  state.value += std::stoull(state.seed);
   state.field.resize(has("large") ? 1 << 19 : 100);
   const std::uint64_t steps = std::strtoull(argv[1], nullptr, 10);
   const std::uint64_t stepsOfAVisit = has("visits") ? 20 : steps;
-  while (state.step < steps)
+  while (state.step < steps && !std::getenv("NO_LOOP"))
     runLoop(state, std::min(state.step + stepsOfAVisit, steps), steps);
 
   std::cout << "rank " << rank << " ends with " << state.value << '\n' << std::flush;

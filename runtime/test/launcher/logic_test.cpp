@@ -37,6 +37,19 @@ TEST(Options, RefuseWhatTheyCannotHonour) {
     EXPECT_THROW(parseOptions(words), LaunchError) << testing::PrintToString(words);
 }
 
+TEST(Options, ForCheckpoints) {
+  const Options options = parseOptions(
+      {"-n1", "--checkpoint-every=0.05", "--max-restarts", "0", "--checkpoint-dir", "d", "app"});
+  EXPECT_EQ(options.checkpointFolder, "d");
+  EXPECT_EQ(options.checkpointInterval, 0.05);
+  EXPECT_EQ(options.mostRestarts, 0);
+  for (const char *wrong : {"--checkpoint-every=0", "--checkpoint-every=nan",
+                            "--checkpoint-dir=", "--checkpoint-every=5m", "--max-restarts=-1"})
+    EXPECT_THROW(parseOptions({"-n1", "--checkpoint-dir=d", wrong, "app"}), LaunchError) << wrong;
+  for (const char *alone : {"--checkpoint-every=1", "--max-restarts=1"})
+    EXPECT_THROW(parseOptions({"-n1", alone, "app"}), LaunchError) << alone;
+}
+
 TEST(Placement, GivesWholeCoresThenThreadsThenTurns) {
   const Shares cores{{0, 3}, {1, 4}, {2, 5}};
   EXPECT_EQ(shareCores(cores, 1), (Shares{{0, 3, 1, 4, 2, 5}}));

@@ -92,6 +92,8 @@ class SystemMpi(unittest.TestCase):
     def test_our_launcher_refuses_it(self) -> None:
         self.start("hpcm-cc main.c -o app", 0, **ON_MPI)
         self.assertIn("start it with that MPI's mpirun", self.start("hpcm-run -n 2 ./app", 1))
+        printed = self.start("hpcm-run -n 1 --checkpoint-dir saved ./app", 1)
+        self.assertIn("HPCM_COMM=mpi, which has no checkpoints", printed)
 
     def test_objects_of_different_back_ends_do_not_link(self) -> None:
         (self.folder / "state.c").write_text("#include <hpcm/mpi.h>\nHPCM_Comm team;\n")
