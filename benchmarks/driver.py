@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import checkpoint_measures
 import device_measures
 import kernel_measures
 import messaging_measures
@@ -25,6 +26,7 @@ GROUPS: dict[str, Mapping[str, Callable[[Workshop], Measure | None]]] = {
     "migration": migration_measures.MEASURES,
     "optimize": optimize_measures.MEASURES,
     "profile": profile_measures.MEASURES,
+    "checkpoint": checkpoint_measures.MEASURES,
 }
 MEASURES = {name: measure for group in GROUPS.values() for name, measure in group.items()}
 

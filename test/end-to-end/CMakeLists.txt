@@ -51,6 +51,8 @@ endforeach()
 hpcm_add_end_to_end_test(random-optimize random_optimize.py --scenarios 30)
 set_tests_properties(end-to-end/random-optimize PROPERTIES PROCESSORS 2 TIMEOUT 600)
 
+hpcm_add_end_to_end_test(checkpoints checkpoint_test.py)
+hpcm_add_end_to_end_test(random-kills random_kills.py)
 hpcm_add_end_to_end_test(command command_test.py)
 hpcm_add_end_to_end_test(strict strict_test.py)
 hpcm_add_end_to_end_test(verify verify_test.py)
