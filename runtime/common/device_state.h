@@ -39,6 +39,8 @@ public:
   /// If `pointer` is a live stream or event, text from which any device can make its like.
   virtual std::optional<std::string> describeHandle(const void *pointer) = 0;
   virtual void *makeHandle(const std::string &description) = 0;
+  /// Records each event that never has been, since an iteration that a restart skips may have.
+  virtual void recordUnusedEvents() = 0;
 
 protected:
   ~DeviceState() = default;

@@ -8,6 +8,7 @@ function(hpcm_add_device name)
   add_library(hpcm_${name} SHARED
     "${generated}/entries.cpp" shared/allocations.cpp shared/devices.cpp shared/errors.cpp
     shared/memory.cpp shared/nvml.cpp shared/nvtx.cpp shared/resources.cpp shared/streams.cpp
+    shared/handles.cpp shared/state.cpp
     shared/optimized_copies.cpp shared/texture_references.cpp
     messages/memory.cpp messages/queue.cpp messages/sharing.cpp
     ${name}/messages.cpp ${ARGN})

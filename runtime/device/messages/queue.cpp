@@ -178,7 +178,10 @@ void *MessageQueue::borrow(size_t size) {
     return spares.extract(spare).mapped();
   const OnDevice here(device);
   void *memory = nullptr;
-  return succeedsQuietly([&] { return hpcmMalloc(&memory, size); }) ? memory : nullptr;
+  if (!succeedsQuietly([&] { return hpcmMalloc(&memory, size); }))
+    return nullptr;
+  markAsRuntimes(memory);
+  return memory;
 }
 
 void *MessageQueue::borrowOrFail(size_t size) {

@@ -13,6 +13,7 @@ struct Record {
   std::mutex mutex;
   std::map<std::uintptr_t, Allocation> byStart;
   std::atomic<std::size_t> largest = 0;
+  unsigned long long serials = 0;
 };
 
 // Never destroyed, since programs free memory from the destructors of their own globals.
@@ -25,10 +26,27 @@ std::uintptr_t addressOf(const void *pointer) { return reinterpret_cast<std::uin
 
 } // namespace
 
-void recordAllocation(const Allocation &allocation) {
+void recordAllocation(Allocation allocation) {
   const std::scoped_lock lock(record().mutex);
+  if (allocation.serial == 0)
+    allocation.serial = ++record().serials;
   record().byStart[addressOf(allocation.start)] = allocation;
   record().largest = std::max<std::size_t>(record().largest, allocation.bytes);
+}
+
+void markAsRuntimes(const void *start) {
+  const std::scoped_lock lock(record().mutex);
+  if (const auto found = record().byStart.find(addressOf(start)); found != record().byStart.end())
+    found->second.isOfRuntime = true;
+}
+
+std::vector<Allocation> allAllocations() {
+  const std::scoped_lock lock(record().mutex);
+  std::vector<Allocation> all;
+  all.reserve(record().byStart.size());
+  for (const auto &[start, allocation] : record().byStart)
+    all.push_back(allocation);
+  return all;
 }
 
 std::size_t largestAllocation() { return record().largest; }

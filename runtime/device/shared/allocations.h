@@ -17,9 +17,17 @@ struct Allocation {
   int device = 0;
   // "FILE:LINE" of the call that made it, or null.
   const char *site = nullptr;
+  // The record gives it one, unless it has one.
+  unsigned long long serial = 0;
+  // It is the runtime's own working space.
+  bool isOfRuntime = false;
 };
 
-void recordAllocation(const Allocation &allocation);
+void recordAllocation(Allocation allocation);
+void markAsRuntimes(const void *start);
+
+// In the order of their addresses.
+std::vector<Allocation> allAllocations();
 
 // Removes the allocation that starts exactly there, if it is of one of these kinds.
 std::optional<Allocation> takeAllocation(const void *start,

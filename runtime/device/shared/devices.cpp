@@ -2,6 +2,7 @@
 #include "device/messages/memory.h"
 #include "device/shared/allocations.h"
 #include "device/shared/errors.h"
+#include "device/shared/handles.h"
 #include "device/shared/texture_references.h"
 #include "optimize/stand_ins.h"
 
@@ -124,6 +125,7 @@ hpcmError_t hpcmDeviceReset() {
     const hpcmError_t error = backend::deviceReset();
     if (known && error == hpcmSuccess) {
       takeAllocationsOf(device);
+      forgetHandlesOf(device);
       forgetTextureBindings(device);
     }
     return error;

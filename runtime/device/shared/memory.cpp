@@ -1,29 +1,61 @@
 // The calls that allocate and free, which keep the record of allocations.
+#include "common/device_state.h"
 #include "device/messages/sharing.h"
 #include "device/shared/allocations.h"
 #include "device/shared/errors.h"
+
+#include <cstring>
 
 using namespace hpcm::device;
 using Kind = Allocation::Kind;
 
 namespace {
 
-hpcmError_t record(void *start, size_t bytes, Kind kind) {
+// Memory from hpcmMallocAsync may be used only in the order of its stream, which is `owner`.
+hpcmError_t clear(void *start, size_t bytes, Kind kind, std::optional<hpcmStream_t> owner) {
+#ifdef HPCM_DEVICE_CPU
+  // This device gives zeros anyway.
+  return hpcmSuccess;
+#else
+  if (kind == Kind::pinned)
+    std::memset(start, 0, bytes);
+  if (kind == Kind::pinned || kind == Kind::registered)
+    return hpcmSuccess;
+  if (owner)
+    return backend::isCapturing(*owner) ? hpcmSuccess
+                                        : backend::memsetAsync(start, 0, bytes, *owner);
+  // The default stream would wait for the program's work, or break its capture.
+  hpcmStream_t stream = nullptr;
+  hpcmError_t error = backend::streamCreateWithPriority(&stream, hpcmStreamNonBlocking, 0);
+  if (error != hpcmSuccess)
+    return error;
+  error = backend::memsetAsync(start, 0, bytes, stream);
+  if (error == hpcmSuccess)
+    error = backend::streamSynchronize(stream);
+  backend::streamDestroy(stream);
+  return error;
+#endif
+}
+
+hpcmError_t record(void *start, size_t bytes, Kind kind, std::optional<hpcmStream_t> owner = {}) {
   int device = 0;
   const hpcmError_t error = backend::getDevice(&device);
   hpcm::profile::noteBytes(bytes);
   if (start)
     recordAllocation({start, bytes, kind, device, hpcm_call_site});
-  return error;
+  return start && error == hpcmSuccess && hpcm::clearsDeviceMemory
+             ? clear(start, bytes, kind, owner)
+             : error;
 }
 
 template <class Allocate>
 hpcmError_t allocate(void **pointer, size_t bytes, Kind kind, Allocate fromBackend,
+                     std::optional<hpcmStream_t> owner = {},
                      const char *function = __builtin_FUNCTION()) {
   auto body = [&] {
     sweepShared();
     const hpcmError_t error = pointer ? fromBackend() : hpcmErrorInvalidValue;
-    return error != hpcmSuccess ? error : record(*pointer, bytes, kind);
+    return error != hpcmSuccess ? error : record(*pointer, bytes, kind, owner);
   };
   return checked(body, function);
 }
@@ -53,8 +85,9 @@ hpcmError_t hpcmMalloc(void **pointer, size_t bytes) {
 }
 
 hpcmError_t hpcmMallocAsync(void **pointer, size_t bytes, hpcmStream_t stream) {
-  return allocate(pointer, bytes, Kind::device,
-                  [&] { return backend::mallocAsync(pointer, bytes, stream); });
+  return allocate(
+      pointer, bytes, Kind::device, [&] { return backend::mallocAsync(pointer, bytes, stream); },
+      stream);
 }
 
 hpcmError_t hpcmMallocManaged(void **pointer, size_t bytes, unsigned flags) {
