@@ -25,6 +25,7 @@ add_library(hpcm_common SHARED common/call_site.cpp common/device_memory.cpp pro
 target_sources(hpcm_common PRIVATE common/messaging_state.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(hpcm_common PUBLIC hpcm_headers PRIVATE Threads::Threads)
+target_sources(hpcm_common PRIVATE common/handle_state.cpp)
 # Optimized code calls this library several times for each message.
 target_compile_options(hpcm_common PRIVATE -fno-semantic-interposition)
 target_link_options(hpcm_common PRIVATE LINKER:-Bsymbolic-functions)
@@ -60,6 +61,7 @@ if(HPCM_TESTS)
   add_subdirectory(test/device)
   add_subdirectory(test/wrapper)
   add_subdirectory(test/optimize)
+  add_subdirectory(test/checkpoint_state)
 endif()
 
 add_subdirectory(package)

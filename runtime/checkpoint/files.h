@@ -7,6 +7,10 @@
 
 namespace hpcm::checkpoint {
 
+/// The launcher has admitted the job. In a run from the beginning, this undoes what earlier runs
+/// have done to files.
+void startKeepingFiles();
+
 /// Its section is "files". It saves after the memory's keeper and restores before it.
 Keeper &fileKeeper();
 

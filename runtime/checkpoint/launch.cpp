@@ -30,6 +30,7 @@ const Launch &launch() {
     readNumber(socketVariable, known.socket);
     readNumber(lockVariable, known.lock);
     readNumber(resumedVariable, known.resumed);
+    readNumber(runVariable, known.run);
     readNumber(bootstrap::rankVariable, known.rank);
     readNumber(bootstrap::sizeVariable, known.ranks);
   }

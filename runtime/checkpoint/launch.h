@@ -15,6 +15,7 @@ struct Launch {
   int ranks = 1;
   /// The number of the checkpoint that this run resumes, or 0.
   std::uint64_t resumed = 0;
+  std::uint64_t run = 0;
   char folder[PATH_MAX] = "";
 };
 

@@ -1,6 +1,7 @@
 #include "checkpoint/progress.h"
 
 #include "checkpoint/coordinator_link.h"
+#include "checkpoint/files.h"
 #include "checkpoint/folder.h"
 #include "checkpoint/format/layout.h"
 #include "checkpoint/format/manifest.h"
@@ -17,6 +18,7 @@
 #include <cstdio>
 #include <iostream>
 #include <ranges>
+#include <thread>
 #include <utility>
 
 namespace hpcm::checkpoint {
@@ -99,6 +101,15 @@ public:
     return false;
   }
 
+  [[noreturn]] void refuse(const char *reason) {
+    link.send({Kind::Refused, 0, reason});
+    // The launcher ends the job. An exit could be taken for the cause of that.
+    for (;;)
+      pause();
+  }
+
+  bool isSaveWanted() { return link.isWanted(saving); }
+
 private:
   void enter(Keepers keepers) {
     firstIteration = counter.iteration;
@@ -139,6 +150,7 @@ private:
   PartSummary writePart(std::int32_t attempt, Keepers keepers) {
     if (failureAtEntry)
       throw Refusal(*failureAtEntry);
+    saving = attempt;
     PartWriter part(numberedFolder(launch().folder, partialPrefix, attempt) + "/" +
                         partName(rankInJob()),
                     [&] { return link.isWanted(attempt); });
@@ -200,13 +212,6 @@ private:
     }
   }
 
-  [[noreturn]] void refuse(const char *reason) {
-    link.send({Kind::Refused, 0, reason});
-    // The launcher ends the job. An exit could be taken for the cause of that.
-    for (;;)
-      pause();
-  }
-
   CoordinatorLink link;
   const StandardInput input;
   /// Where the checkpoint was saved, until it has been restored.
@@ -214,6 +219,8 @@ private:
   std::uint64_t visit = 0;
   std::uint64_t firstIteration = 0;
   bool isEntering = false;
+  /// The attempt that the keepers are saving for.
+  std::int32_t saving = 0;
   Traffic trafficAtEntry;
   std::optional<std::string> failureAtEntry;
 };
@@ -240,6 +247,7 @@ void announce(std::string_view fingerprint) {
   for (const int descriptor : {launch().socket, launch().lock})
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   progress = new Progress(fingerprint);
+  startKeepingFiles();
 }
 
 void enterLoop() {
@@ -266,6 +274,35 @@ bool act(Keepers keepers) {
 void leaveLoop() {
   if (progress)
     progress->leaveLoop();
+}
+
+std::uint64_t currentIteration() { return counter.iteration; }
+
+bool waitInSave(const std::function<bool()> &isDone,
+                std::chrono::steady_clock::time_point deadline) {
+  using namespace std::chrono_literals;
+  while (!isDone()) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= deadline || !progress->isSaveWanted())
+      return false;
+    // Each wait is too short to be taken for a deadlock.
+    const auto isOver = [&](int milliseconds) {
+      std::this_thread::sleep_for(milliseconds * 200us);
+      return std::chrono::steady_clock::now() >= now + 1ms;
+    };
+    if (messagingState)
+      messagingState->waitUntil("a checkpoint", isOver);
+    else
+      std::this_thread::sleep_for(1ms);
+  }
+  return true;
+}
+
+void refuseRestart(const char *reason) {
+  if (progress)
+    progress->refuse(reason);
+  std::fprintf(stderr, "hpcm: error: cannot resume: %s\n", reason);
+  _exit(1);
 }
 
 } // namespace hpcm::checkpoint

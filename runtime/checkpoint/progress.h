@@ -4,6 +4,8 @@
 
 #include "checkpoint/part.h"
 
+#include <chrono>
+#include <functional>
 #include <span>
 
 namespace hpcm::checkpoint {
@@ -26,5 +28,14 @@ bool isDue();
 bool act(std::span<Keeper *const> keepers);
 /// The loop is over. A `return` from within it does not call this.
 void leaveLoop();
+
+/// Counted from 1, over all visits to the loop.
+std::uint64_t currentIteration();
+/// Within a keeper's `save`: serves the other ranks until `isDone`. Returns false at the deadline,
+/// or if the launcher has called the checkpoint off.
+bool waitInSave(const std::function<bool()> &isDone,
+                std::chrono::steady_clock::time_point deadline);
+/// Ends a resumed run at any point of its set-up.
+[[noreturn]] void refuseRestart(const char *reason);
 
 } // namespace hpcm::checkpoint

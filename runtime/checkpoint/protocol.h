@@ -16,6 +16,8 @@ inline constexpr const char *socketVariable = "HPCM_LAUNCHER_CHECKPOINT_SOCKET";
 inline constexpr const char *lockVariable = "HPCM_LAUNCHER_CHECKPOINT_LOCK";
 /// The number of the checkpoint that the run resumes, or 0.
 inline constexpr const char *resumedVariable = "HPCM_LAUNCHER_CHECKPOINT";
+/// A number that tells this run of the job from all others.
+inline constexpr const char *runVariable = "HPCM_LAUNCHER_RUN";
 
 /// The text of a frame that holds only numbers.
 std::string encodeNumbers(std::initializer_list<std::uint64_t> numbers);

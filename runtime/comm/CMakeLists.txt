@@ -26,3 +26,4 @@ target_compile_options(hpcm_ucx PRIVATE -fopenmp-simd -ffp-contract=off
 set_target_properties(hpcm_ucx PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 install(TARGETS hpcm_ucx LIBRARY DESTINATION lib)
 target_sources(hpcm_ucx PRIVATE link_check.cpp)
+target_sources(hpcm_ucx PRIVATE saved/keeper.cpp saved/objects.cpp)

@@ -57,4 +57,12 @@ Attributes Attributes::duplicate(int owner) const {
   return copies;
 }
 
+std::string Attributes::fingerprint() const {
+  std::string text;
+  for (const auto &[key, value] : entries)
+    text += std::to_string(key->handle) + "=" +
+            std::to_string(reinterpret_cast<std::uintptr_t>(value)) + " ";
+  return text;
+}
+
 } // namespace hpcm::comm

@@ -26,6 +26,8 @@ public:
   /// Erases the newest first.
   void clear(int owner);
   Attributes duplicate(int owner) const;
+  /// Differs whenever the keys or their values do. Empty if there are none.
+  std::string fingerprint() const;
 
 private:
   struct Entry {

@@ -37,6 +37,8 @@ void attachBuffer(AttachedBuffer buffer) {
   attached = buffer;
 }
 
+std::optional<AttachedBuffer> attachedBuffer() { return attached; }
+
 AttachedBuffer detachBuffer() {
   waitUntil([] {
     reclaim();

@@ -7,11 +7,14 @@
 namespace hpcm::comm {
 
 struct AttachedBuffer {
+  bool operator==(const AttachedBuffer &) const = default;
+
   void *address = nullptr;
   int size = 0;
 };
 
 void attachBuffer(AttachedBuffer buffer);
+std::optional<AttachedBuffer> attachedBuffer();
 /// Waits for every buffered send.
 AttachedBuffer detachBuffer();
 void sendBuffered(const Buffer &data, const Envelope &envelope);

@@ -49,10 +49,9 @@ HPCM_Comm publish(const Ref<Communicator> &communicator) {
 
 std::uint32_t newContext() {
   constexpr auto step = static_cast<std::uint32_t>(Channel::Count);
-  static std::uint32_t next = 0;
-  if (next > UINT32_MAX - step)
+  if (nextContext > UINT32_MAX - step)
     abortJob(1, "has created more communicators than it can number");
-  return std::exchange(next, next + step);
+  return std::exchange(nextContext, nextContext + step);
 }
 
 Communicator &intracommunicator(HPCM_Comm handle) {

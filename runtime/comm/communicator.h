@@ -83,6 +83,7 @@ HPCM_Comm publish(const Ref<Communicator> &communicator);
 
 /// Never reused, so a stray message for a freed communicator cannot reach a later one.
 std::uint32_t newContext();
+inline std::uint32_t nextContext = 0;
 
 } // namespace hpcm::comm
 

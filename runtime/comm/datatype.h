@@ -126,6 +126,8 @@ private:
 };
 
 extern HandleTable<Datatype> datatypes;
+/// Whether the program has called HPCM_Get_address.
+inline bool hasGivenAddress = false;
 
 void defineBasicDatatypes();
 

@@ -3,6 +3,7 @@
 
 #include "comm/error.h"
 
+#include <algorithm>
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <utility>
@@ -79,6 +80,18 @@ public:
   const std::vector<Ref<T>> &all() const { return slots; }
 
   bool isPredefined(int handle) const { return indexOf(handle) < predefined; }
+
+  /// The indices that add() will use again, the last one first.
+  const std::vector<unsigned> &vacancies() const { return vacant; }
+  void replace(std::vector<Ref<T>> objects, std::vector<unsigned> vacancies) {
+    slots = std::move(objects);
+    vacant = std::move(vacancies);
+  }
+  /// Makes the next handle the lowest that is free, whatever the order in which they were freed.
+  void preferLowest() {
+    if (!vacant.empty())
+      std::iter_swap(std::ranges::min_element(vacant), vacant.end() - 1);
+  }
 
   /// Frees a handle, and sets it to null.
   void remove(int &handle) {

@@ -1,5 +1,6 @@
 #include "comm/in_flight.h"
 
+#include "comm/io/file.h"
 #include "comm/one_sided/window.h"
 #include "comm/process.h"
 
@@ -42,10 +43,14 @@ std::string unfinishedInWindows() {
 
 /// A window's server always has a receive posted.
 bool isOfWindow(const Receive &receive) {
-  return std::ranges::any_of(windows.all(), [&](const Ref<Window> &window) {
+  const auto isServing = [&](const Ref<Window> &window) {
     return window &&
            receive.pattern.context == window->comm->context(window->comm->rank, Channel::Program);
-  });
+  };
+  return std::ranges::any_of(windows.all(), isServing) ||
+         std::ranges::any_of(files.all(), [&](const Ref<File> &file) {
+           return file && isServing(file->ownWindow());
+         });
 }
 
 std::string unfinishedWork() {

@@ -79,6 +79,7 @@ void joinCheckpoints(const Recovery::Start &start, int rank, int socket) {
     dup2(start.input, STDIN_FILENO);
   setenv(checkpoint::folderVariable, start.folder.c_str(), 1);
   setenv(checkpoint::resumedVariable, std::to_string(start.resumed).c_str(), 1);
+  setenv(checkpoint::runVariable, std::to_string(start.run).c_str(), 1);
   setenv(checkpoint::socketVariable, std::to_string(inheritOutOfTheWay(socket)).c_str(), 1);
   setenv(checkpoint::lockVariable, std::to_string(inheritOutOfTheWay(start.lock)).c_str(), 1);
 }

@@ -7,6 +7,8 @@
 namespace hpcm::checkpoint {
 
 inline constexpr const char *journalName = "hpcm-journal";
+/// Within a checkpoint.
+inline constexpr const char *manifestName = "manifest";
 /// A number follows each. Parts are written in a partial folder, which becomes a checkpoint.
 inline constexpr const char *partialPrefix = "hpcm-partial-";
 inline constexpr const char *checkpointPrefix = "hpcm-checkpoint-";

@@ -166,6 +166,7 @@ int HPCM_Type_get_name(HPCM_Datatype datatype, char *type_name, int *resultlen) 
 int HPCM_Get_address(const void *location, HPCM_Aint *address) {
   return callAtAnyStage(__func__, HPCM_COMM_WORLD, [&] {
     required(address, "address") = reinterpret_cast<HPCM_Aint>(location);
+    hasGivenAddress = true;
   });
 }
 

@@ -1,4 +1,5 @@
 #include "comm/api/entry.h"
+#include "comm/clock.h"
 #include "optimize/window.h"
 
 #include <algorithm>
@@ -52,7 +53,8 @@ int HPCM_Is_thread_main(int *flag) {
 double HPCM_Wtime() {
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec) +
+         clockShift.load(std::memory_order_relaxed);
 }
 
 double HPCM_Wtick() {

@@ -1,29 +1,16 @@
 // Info objects keep what they are given. No call takes a hint from them.
+#include "comm/info.h"
 #include "comm/api/entry.h"
-
-#include <algorithm>
 
 using namespace hpcm::comm;
 
-namespace {
-
-struct Info : Counted<Info> {
-  struct Entry {
-    std::string key;
-    std::string value;
-  };
-
-  auto find(const std::string &key) { return std::ranges::find(entries, key, &Entry::key); }
-
-  /// In the order that they were added.
-  std::vector<Entry> entries;
-};
-
-HandleTable<Info> infos = [] {
+HandleTable<Info> hpcm::comm::infos = [] {
   HandleTable<Info> table(HandleKind::Info, HPCM_ERR_INFO, "info object");
   table.define(HPCM_INFO_ENV, new Info);
   return table;
 }();
+
+namespace {
 
 template <class Body>
 int callOnInfo(const char *function, Body body) {

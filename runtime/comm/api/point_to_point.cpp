@@ -54,10 +54,13 @@ int makeRequest(const char *function, const Arguments &arguments, std::optional<
       return;
     }
     Ref<Request> request(new Request(communicators[arguments.comm]));
-    if (start == Start::Now)
+    if (start == Start::Now) {
       request->start(transfer);
-    else
+    } else {
       request->persistent = std::move(transfer);
+      // A resumed set-up must get the same handle, however its earlier messages were timed.
+      requests.preferLowest();
+    }
     *handle = requests.add(std::move(request));
   });
 }

@@ -121,10 +121,18 @@ Ref<File> File::open(Communicator &parent, const char *name, int mode) {
   file->comm = split(parent, 0, 0);
   file->comm->errorHandler = fileDefaults().comm->errorHandler;
   file->warns = fileDefaults().warnsOnNewFiles;
-  file->window =
-      new Window(split(parent, 0, 0), HPCM_WIN_FLAVOR_CREATE,
-                 {reinterpret_cast<std::uintptr_t>(&file->sharedPointer), sizeof(HPCM_Offset), 1});
+  file->exposeSharedPointer(parent);
   return file;
+}
+
+void File::exposeSharedPointer(Communicator &parent) {
+  window = new Window(split(parent, 0, 0), HPCM_WIN_FLAVOR_CREATE,
+                      {reinterpret_cast<std::uintptr_t>(&sharedPointer), sizeof(HPCM_Offset), 1});
+}
+
+void File::abandon() {
+  window->close();
+  descriptor = -1;
 }
 
 File::~File() {

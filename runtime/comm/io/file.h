@@ -22,6 +22,12 @@ public:
   ~File();
   /// Collective.
   void close();
+  /// The same, but the descriptor is left to someone else and the file is never deleted.
+  void abandon();
+  /// Collective. The last step of opening.
+  void exposeSharedPointer(Communicator &parent);
+  HPCM_Offset &ownSharedPointer() { return sharedPointer; }
+  const Ref<Window> &ownWindow() const { return window; }
 
   /// Throws if the mode or the view rules out this access.
   void checkAccess(Flow flow, const Buffer &data) const;

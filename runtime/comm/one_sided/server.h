@@ -20,6 +20,8 @@ public:
       : comm(comm), dynamic(dynamic), loop(serve()) {}
 
   void attach(std::uintptr_t base, std::size_t size);
+  /// Sizes by address.
+  const std::map<std::uintptr_t, std::size_t> &attachments() const { return attached; }
   void detach(std::uintptr_t base);
   /// Starts a send that only stop() waits for.
   void send(const Buffer &data, int peer, WindowTag tag, SendMode mode = SendMode::Standard);

@@ -8,6 +8,8 @@
 #include "launcher/restart/output_ledger.h"
 #include "launcher/restart/store.h"
 
+#include <random>
+
 namespace hpcm::launcher {
 
 class Recovery {
@@ -22,6 +24,8 @@ public:
     int input = -1;
     /// That input does not end while any other process holds this one.
     int feeder = -1;
+    /// Tells this run from all others.
+    std::uint64_t run = std::uint64_t{std::random_device()()} << 32 | std::random_device()();
   };
 
   /// Throws LaunchError, as `prepareRun` does.

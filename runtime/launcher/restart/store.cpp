@@ -19,7 +19,6 @@ using namespace checkpoint;
 constexpr const char *identityName = "hpcm-job";
 /// The identity takes this name when the job has finished, until all else has been removed.
 constexpr const char *finishedName = "hpcm-finished";
-constexpr const char *manifestName = "manifest";
 constexpr const char *damagedPrefix = "hpcm-damaged-";
 /// A checkpoint takes this name before it is removed, so that half of one is never found.
 constexpr const char *stalePrefix = "hpcm-stale-";

@@ -97,7 +97,8 @@ class Sample(JobTest):
 class Strangers(JobTest):
     def contents(self) -> dict[Path, bytes]:
         files = (p for p in self.store.rglob("*") if p.is_file() and p.name != "hpcm-lock")
-        return {file: file.read_bytes() for file in files}
+        # A set-up that runs before its refusal adds to the journal what it does to files.
+        return {file: file.read_bytes() for file in files if "hpcm-journal" not in file.parts}
 
     def test_are_refused_and_change_nothing(self) -> None:
         self.leave_checkpoints()

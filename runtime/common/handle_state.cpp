@@ -1,0 +1,7 @@
+#include "common/handle_state.h"
+
+namespace hpcm {
+
+checkpoint::Keeper *handleState = nullptr;
+
+} // namespace hpcm
