@@ -8,7 +8,7 @@
 namespace hpcm::checkpoint {
 
 /// The launcher has admitted the job. In a run from the beginning, this undoes what earlier runs
-/// have done to files.
+/// have done to files; in a resumed one, it refuses if the set-up would damage them.
 void startKeepingFiles();
 
 /// Its section is "files". It saves after the memory's keeper and restores before it.

@@ -87,7 +87,8 @@ Descriptor describe(int number, const std::vector<Descriptor> &earlier) {
   found.position = std::max<off_t>(lseek(number, 0, SEEK_CUR), 0);
   found.size = facts.st_size;
   for (std::size_t index = 0; index < earlier.size() && !found.twin; ++index)
-    if (earlier[index].path == found.path && areTwins(earlier[index].number, number))
+    if (earlier[index].path == found.path && earlier[index].position == found.position &&
+        areTwins(earlier[index].number, number))
       found.twin = index;
   return found;
 }
@@ -126,11 +127,14 @@ OpenState OpenState::now(bool mustRestore) {
   OpenState state;
   OpenFiles &open = OpenFiles::instance();
   const std::vector<int> numbers = open.descriptors();
-  for (const auto &[file, number, place] : open.streams()) {
+  std::set<int> onlyOfStreams;
+  for (const auto &[file, number, place, isOnPlain] : open.streams()) {
     Stream stream{number, place, std::nullopt, flagsOf(file)};
     if (const auto found = std::ranges::find(numbers, fileno(file)); found != numbers.end()) {
       stream.descriptor = found - numbers.begin();
       settle(file, mustRestore);
+      if (!isOnPlain && *found > STDERR_FILENO)
+        onlyOfStreams.insert(*found);
     } else if (__fwriting(file)) {
       std::fflush(file);
     }
@@ -142,6 +146,8 @@ OpenState OpenState::now(bool mustRestore) {
     if (mustRestore)
       requireName(number);
     state.descriptors.push_back(describe(number, state.descriptors));
+    if (!onlyOfStreams.contains(number))
+      state.descriptors.back().flags |= Descriptor::plain;
   }
   state.nextStreamNumber = open.nextNumber();
   return state;
@@ -194,12 +200,9 @@ HeldFiles OpenState::held() const {
 
 std::vector<int> OpenState::plainNumbers() const {
   std::vector<int> numbers;
-  for (std::size_t index = 0; index < descriptors.size(); ++index) {
-    const int number = descriptors[index].number;
-    if (number <= STDERR_FILENO || number >= firstPlainDescriptor ||
-        std::ranges::find(streams, index, &Stream::descriptor) == streams.end())
-      numbers.push_back(number);
-  }
+  for (const Descriptor &each : descriptors)
+    if (each.flags & Descriptor::plain)
+      numbers.push_back(each.number);
   return numbers;
 }
 

@@ -8,7 +8,15 @@ namespace hpcm::checkpoint::files {
 
 struct Descriptor {
   /// The values are part of the format.
-  enum Flag : unsigned { reading = 1, writing = 2, appending = 4, closedOnExec = 8, regular = 16 };
+  enum Flag : unsigned {
+    reading = 1,
+    writing = 2,
+    appending = 4,
+    closedOnExec = 8,
+    regular = 16,
+    /// The program may have its number in a variable.
+    plain = 32,
+  };
 
   int number = 0;
   std::string path;
@@ -39,7 +47,6 @@ struct OpenState {
   void write(Writer &section) const;
 
   HeldFiles held() const;
-  /// The numbers that the program may have in its own variables.
   std::vector<int> plainNumbers() const;
   /// Whether `reopen` can work.
   void check() const;

@@ -48,6 +48,8 @@ void readPreparation(History &history, Reader &in) {
   const std::string run = in.text(), path = in.text(), scratch = plainName(in.text());
   if (run == history.run)
     history.prepared[path] = scratch;
+  if (!history.files.contains(path))
+    history.strays.insert(path);
 }
 
 void readRollBack(History &history, Reader &in) {

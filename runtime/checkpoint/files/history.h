@@ -97,6 +97,8 @@ struct History {
   std::map<Epoch, Gathering> gatherings;
   /// The files that are ready for this run's set-up, each with its scratch name or none.
   std::map<std::string, std::string> prepared;
+  /// Those that a resumed set-up has written, and the first one did not: their names hold a time.
+  std::set<std::string> strays;
   bool isRolledBack = false;
 };
 

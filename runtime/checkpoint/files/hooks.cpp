@@ -14,7 +14,6 @@
 #include <cstdarg>
 #include <cstring>
 #include <filesystem>
-#include <utility>
 
 namespace {
 
@@ -90,17 +89,25 @@ Use useOf(const char *mode) {
   return std::strchr(mode, '+') ? Use::change : Use::read;
 }
 
+int moveUp(int descriptor, int lowest) {
+  const int command = fcntl(descriptor, F_GETFD) & FD_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD;
+  const int moved = fcntl(descriptor, command, lowest);
+  if (moved < 0)
+    return descriptor;
+  close(descriptor);
+  return moved;
+}
+
 /// Records a new descriptor, and gives it the number that it has in every run.
 int adopt(int descriptor) {
   if (descriptor < 0)
     return descriptor;
   const Aside aside;
   // A program that has closed a standard stream counts on getting its number.
-  if (descriptor > STDERR_FILENO && descriptor < firstPlainDescriptor) {
-    const int command = fcntl(descriptor, F_GETFD) & FD_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD;
-    if (const int moved = fcntl(descriptor, command, firstPlainDescriptor); moved >= 0)
-      close(std::exchange(descriptor, moved));
-  }
+  if (descriptor > STDERR_FILENO && descriptor < firstPlainDescriptor)
+    descriptor = moveUp(descriptor, firstPlainDescriptor);
+  if (descriptor >= firstOwnDescriptor && descriptor < firstOwnDescriptor + ownDescriptors)
+    descriptor = moveUp(descriptor, firstOwnDescriptor + ownDescriptors);
   OpenFiles::instance().addDescriptor(descriptor);
   return descriptor;
 }
@@ -124,7 +131,7 @@ std::FILE *openStream(const void *caller, const char *path, const char *mode, Op
   std::FILE *stream = open(file.name());
   if (stream) {
     const Aside aside;
-    OpenFiles::instance().addStream(stream);
+    OpenFiles::instance().addStream(stream, !*path);
     if (!file.full.empty())
       OpenFiles::instance().addDescriptor(fileno(stream));
   }
@@ -185,7 +192,7 @@ int moveAcross(const char *from, const char *to) {
 int renameFile(const void *caller, int oldFolder, const char *oldPath, int newFolder,
                const char *newPath, unsigned flags) {
   const Prepared from(caller, oldFolder, oldPath, Use::change, false);
-  const Prepared to(caller, newFolder, newPath, Use::change, false);
+  const Prepared to(caller, newFolder, newPath, flags == 0 ? Use::replace : Use::change, false);
   prepareContents(from, to);
   if (flags & RENAME_EXCHANGE)
     prepareContents(to, from);

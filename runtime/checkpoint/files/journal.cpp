@@ -438,10 +438,14 @@ void Journal::prune() {
   removeCopiesExcept(needed);
 }
 
-void Journal::check(Epoch target, bool hadWritten) {
+void Journal::requireEpoch(Epoch target) {
   const Turn turn(*this);
-  if (hadWritten && !history.epochs.contains(target))
+  if (!history.epochs.contains(target))
     throw Refusal(journalFolder() + " lacks its record of the program's files");
+}
+
+void Journal::check(Epoch target) {
+  const Turn turn(*this);
   if (rankInJob() != 0)
     return;
   requireWhole(target);
@@ -480,6 +484,9 @@ void Journal::rollBack(Epoch target, bool hadWritten) {
     if (const std::optional<Note> note = file.at(target, path))
       wanted[path] = *note;
   undo(wanted);
+  for (const std::string &path : history.strays)
+    if (!history.prepared.contains(path))
+      removeIfOfSetUp(path);
   Changes changes;
   changes.rollBack(history.run, target);
   commit(changes, !history.files.empty());
@@ -496,6 +503,10 @@ bool Journal::hasChanged(const std::string &path) {
 
 void Journal::discard(const std::string &path) {
   const Turn turn(*this);
+  removeIfOfSetUp(path);
+}
+
+void Journal::removeIfOfSetUp(const std::string &path) const {
   const auto file = history.files.find(path);
   if (file != history.files.end() && !file->second.isOfLoop())
     if (const std::optional<Note> first = file->second.at(0, path))

@@ -46,9 +46,10 @@ public:
   /// Makes this rank's changes durable, and begins its next epoch. If ranks share a file, it waits
   /// for the others. Returns whether this rank has ever changed a file.
   bool arrive(Epoch next, const HeldFiles &held);
-  /// Whether `rollBack` can work. `hadWritten` is what `arrive` returned.
-  void check(Epoch target, bool hadWritten);
-  /// The first rank to come does it for all.
+  void requireEpoch(Epoch target);
+  /// Whether `rollBack` can work. Rank 0 finds that out for all.
+  void check(Epoch target);
+  /// The first rank to come does it for all. `hadWritten` is what `arrive` returned.
   void rollBack(Epoch target, bool hadWritten);
 
   /// Whether the job has changed this file, or any within this folder.
@@ -76,6 +77,7 @@ private:
   void noteHeld(Epoch next, const HeldFiles &held);
   void awaitOthers(Epoch next);
   void prune();
+  void removeIfOfSetUp(const std::string &path) const;
 
   std::mutex mutex;
   /// Nothing if it cannot be opened; `failure` then says why.

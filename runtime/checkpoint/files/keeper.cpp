@@ -5,6 +5,7 @@
 #include "checkpoint/files/journal.h"
 #include "checkpoint/files/paths.h"
 #include "checkpoint/files/streams.h"
+#include "checkpoint/folder.h"
 #include "checkpoint/progress.h"
 
 #include <unistd.h>
@@ -55,6 +56,14 @@ struct Saved {
   OpenState setUp, state;
 };
 
+/// A set-up that the journal cannot tell of the loop's files would write over them.
+void checkJournalKnowsFiles(const Saved &saved) {
+  if (saved.folder != firstFolder && Journal::instance().hasChanged(saved.folder))
+    throw Refusal("it has written files in " + saved.folder + ", and now runs in " + firstFolder);
+  if (saved.hadWritten)
+    Journal::instance().requireEpoch(saved.epoch);
+}
+
 class FileKeeper final : public Keeper {
 public:
   std::string_view name() const override { return "files"; }
@@ -92,9 +101,7 @@ public:
   void check(Reader &section) override {
     const OwnCalls own;
     const Saved saved(section);
-    if (saved.folder != firstFolder && Journal::instance().hasChanged(saved.folder))
-      throw Refusal("it has written files in " + saved.folder + ", and now runs in " + firstFolder);
-    Journal::instance().check(saved.epoch, saved.hadWritten);
+    Journal::instance().check(saved.epoch);
     if (saved.setUp.streams.size() != setUp.streams.size() ||
         saved.setUp.plainNumbers() != setUp.plainNumbers())
       throw Refusal("its set-up has left " + namesIn(setUp) + " open, and in the saved run " +
@@ -135,6 +142,20 @@ private:
 void startKeepingFiles() {
   const OwnCalls own;
   Journal::instance().renewIfRemoved();
+  std::optional<Saved> saved;
+  try {
+    if (const std::shared_ptr<Reader> section = resumedSection(rankInJob(), fileKeeper().name()))
+      saved.emplace(*section);
+  } catch (const Refusal &) {
+    // The keeper's check reports it.
+    return;
+  }
+  try {
+    if (saved)
+      checkJournalKnowsFiles(*saved);
+  } catch (const Refusal &reason) {
+    refuseRestart(reason.what());
+  }
 }
 
 Keeper &fileKeeper() {

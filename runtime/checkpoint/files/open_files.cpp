@@ -16,7 +16,7 @@ OpenFiles &OpenFiles::instance() {
 
 OpenFiles::OpenFiles() {
   for (std::FILE *file : {stdin, stdout, stderr})
-    addStream(file);
+    addStream(file, false);
 }
 
 void OpenFiles::addDescriptor(int descriptor) {
@@ -58,10 +58,10 @@ std::vector<int> OpenFiles::descriptors() {
   return found;
 }
 
-void OpenFiles::addStream(std::FILE *file) {
+void OpenFiles::addStream(std::FILE *file, bool isOnPlain) {
   const std::scoped_lock lock(mutex);
   if (!byAddress.contains(file))
-    byAddress[file] = {file, numbers++, std::nullopt};
+    byAddress[file] = {file, numbers++, std::nullopt, isOnPlain};
 }
 
 void OpenFiles::removeStream(std::FILE *file) {

@@ -17,6 +17,8 @@ namespace hpcm::checkpoint::files {
 /// From here up lie the descriptors that the program holds as plain numbers. The runtime's own are
 /// elsewhere, so these are the same in every run, whatever the device or the transport.
 inline constexpr int firstPlainDescriptor = 384;
+/// Checkpoints open their own files in this range, so the program is given none of it.
+inline constexpr int firstOwnDescriptor = 768, ownDescriptors = 32;
 
 class OpenFiles {
 public:
@@ -26,6 +28,8 @@ public:
     std::uint64_t number;
     /// Its place among those that were open at the end of the set-up.
     std::optional<std::uint64_t> placeInSetUp;
+    /// The program knows the number of its descriptor, as after `fdopen`.
+    bool isOnPlain = false;
   };
 
   static OpenFiles &instance();
@@ -35,7 +39,7 @@ public:
   /// All that lead to such files, including those from `dup`, in order.
   std::vector<int> descriptors();
 
-  void addStream(std::FILE *file);
+  void addStream(std::FILE *file, bool isOnPlain);
   void removeStream(std::FILE *file);
   /// In the order of their numbers.
   std::vector<Stream> streams();

@@ -55,7 +55,7 @@ void logs(Program &program) {
 
 void descriptors(Program &program) {
   std::FILE *input = std::fopen("input", "r"), *rolling = std::fopen(own("first").c_str(), "w");
-  std::FILE *moved = std::fopen("input", "r"), *nothing = nullptr;
+  std::FILE *moved = std::fopen("input", "r"), *nothing = nullptr, *onLate = nullptr;
   const int raw = open("input", O_RDONLY);
   const int out = open(own("out").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
   const int twin = fcntl(out, F_DUPFD, out);
@@ -65,6 +65,7 @@ void descriptors(Program &program) {
   program.keep(rolling);
   program.keep(nothing);
   program.keep(late);
+  program.keep(onLate);
   program.loop([&](int step) {
     char word[16] = "", letter = 0;
     require(std::fscanf(input, "%15s", word) == 1 && read(raw, &letter, 1) == 1);
@@ -75,10 +76,12 @@ void descriptors(Program &program) {
     }
     if (step == 0) {
       late = open(own("late").c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
+      onLate = fdopen(late, "w");
       nothing = std::fopen("/dev/null", "w");
       require(std::freopen(own("moved").c_str(), "w", moved));
     }
     require(dprintf(late, "%d\n", step) > 0 && std::fputs("lost", nothing) >= 0);
+    require(std::fputs("and\n", onLate) >= 0 && std::fflush(onLate) == 0);
     std::fprintf(rolling, "%d at %ld\n", step, std::ftell(input));
     std::fprintf(moved, "%d at %ld\n", step, std::ftell(moved));
     std::printf("%d\n", step);
@@ -208,6 +211,32 @@ void wipedByAnother(Program &program) {
   program.loop([](int step) { append(own("dump" + to_string(step)), "data"); });
 }
 
+void manyFiles(Program &program) {
+  std::vector<std::FILE *> files(450);
+  std::vector<int> numbers(450, -1);
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    program.keep(files[index]);
+    program.keep(numbers[index]);
+  }
+  program.loop([&](int step) {
+    for (std::size_t index = 0; index < files.size(); ++index) {
+      if (step == 0) {
+        numbers[index] = open("input", O_RDONLY);
+        files[index] = std::fopen("input", "r");
+        require(lseek(numbers[index], index, SEEK_SET) >= 0);
+      }
+      char letter = 0;
+      require(read(numbers[index], &letter, 1) == 1);
+      if (const int other = std::fgetc(files[index]); index % 50 == 49)
+        std::printf("%d %zu %d %d\n", step, index, letter, other);
+    }
+  });
+}
+
+void overwriting(Program &program) {
+  program.loop([](int step) { std::ofstream("input") << step; });
+}
+
 void idle(Program &program) {
   program.loop([](int) { usleep(1000); });
 }
@@ -234,10 +263,17 @@ void mapped(Program &program) {
 } // namespace
 
 Scenarios fileScenarios() {
-  return {{"logs", logs},          {"descriptors", descriptors},
-          {"streams", streams},    {"names", names},
-          {"in-place", inPlace},   {"shared", shared},
-          {"mpi-files", mpiFiles}, {"wiped", wipedByAnother},
-          {"nameless", nameless},  {"piped", piped},
+  return {{"logs", logs},
+          {"many-files", manyFiles},
+          {"overwriting", overwriting},
+          {"descriptors", descriptors},
+          {"streams", streams},
+          {"names", names},
+          {"in-place", inPlace},
+          {"shared", shared},
+          {"mpi-files", mpiFiles},
+          {"wiped", wipedByAnother},
+          {"nameless", nameless},
+          {"piped", piped},
           {"mapped", mapped}};
 }

@@ -2,12 +2,15 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 RESUMED = "restart 2 of 2, from the checkpoint"
+# A disk would spend most of the time on making files durable.
+MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
 class Job:
@@ -17,6 +20,7 @@ class Job:
         self.root, self.work, self.journal = root, root / "work", root / "saved/hpcm-journal"
         self.scenario, self.ranks = scenario, ranks
         self.output = self.errors = ""
+        self.before: list[str] = []
         self.work.mkdir()
         (root / "deaths").mkdir()
         (self.work / "input").write_text("".join(f"{n * n}\n" for n in range(3000)))
@@ -24,9 +28,9 @@ class Job:
             (self.work / f"old.{rank}").write_text("7\n")
 
     def run(self, *options: str) -> int:
-        command = [os.environ["HPCM_RUN"], "-n", str(self.ranks), *options, os.environ["RANK"]]
+        command = [os.environ["HPCM_RUN"], "-n", str(self.ranks), *options, *self.before]
         done = subprocess.run(
-            [*command, self.scenario],
+            [*command, os.environ["RANK"], self.scenario],
             cwd=self.work,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -62,7 +66,8 @@ class Job:
 
 class StateTest(unittest.TestCase):
     def job(self, scenario: str, ranks: int = 2) -> Job:
-        return Job(Path(self.enterContext(tempfile.TemporaryDirectory())), scenario, ranks)
+        root = self.enterContext(tempfile.TemporaryDirectory(dir=MEMORY))
+        return Job(Path(root), scenario, ranks)
 
     def expect_uninterrupted(self, job: Job, status: int, pattern: str) -> None:
         self.assertEqual(status, 0, job.errors)
@@ -84,10 +89,7 @@ class StateTest(unittest.TestCase):
         before = job.results()
         self.assertEqual(job.run_saving(), 1, job.errors)
         self.assertRegex(job.errors, pattern)
-        before.pop("output")
-        for name, contents in before.items():
-            if not name.startswith("dump0"):
-                self.assertEqual(job.results()[name], contents, name)
+        self.assertEqual(job.results(), before)
 
     def test_resuming(self) -> None:
         files = ["logs", "descriptors", "streams", "names", "in-place", "shared", "mpi-files"]
@@ -96,6 +98,15 @@ class StateTest(unittest.TestCase):
                 job = self.job(scenario, 3 if scenario == "shared" else 2)
                 status = job.run_saving("once", "twice", restarts=2)
                 self.expect_uninterrupted(job, status, RESUMED)
+
+    def test_many_open_files(self) -> None:
+        job = self.job("many-files", 1)
+        self.expect_uninterrupted(job, job.run_saving("once", "twice", restarts=2), RESUMED)
+
+    def test_journal_on_another_file_system(self) -> None:
+        job = self.job("names")
+        (job.root / "saved").symlink_to(self.enterContext(tempfile.TemporaryDirectory()))
+        self.expect_uninterrupted(job, job.run_saving("once", restarts=1), "from the checkpoint")
 
     def test_starting_again(self) -> None:
         for scenario in ["logs", "names", "in-place", "mpi-files"]:
@@ -142,8 +153,27 @@ class StateTest(unittest.TestCase):
         os.truncate(job.journal / "log", 600)
         self.expect_refusal(job, "log is damaged")
 
+    def test_missing_journal(self) -> None:
+        job = self.killed("streams")
+        shutil.rmtree(job.journal)
+        self.expect_refusal(job, "lacks its record of the program's files")
+
+    def test_moved_folder(self) -> None:
+        job = self.killed("streams")
+        job.work = job.work.rename(job.root / "moved")
+        self.expect_refusal(job, "has written files in .*/work, and now runs in .*/moved")
+
+    def test_no_room_for_a_copy(self) -> None:
+        job = self.job("overwriting", 1)
+        job.before = ["sh", "-c", 'ulimit -f 16 && exec "$0" "$1"']
+        self.assertNotEqual(job.run_saving("early", restarts=1, every="1000"), 0)
+        self.assertRegex(job.errors, "warning: .*cannot keep a copy of .*input: File too large")
+        self.assertRegex(job.errors, "error: .*input was changed while the journal could not be")
+
     def test_output_removed_by_a_command_of_the_set_up(self) -> None:
-        self.expect_refusal(self.killed("wiped"), r"dump0\.\d through another program")
+        job = self.killed("wiped")
+        self.assertEqual(job.run_saving(), 1)
+        self.assertRegex(job.errors, r"dump0\.\d through another program")
 
     def test_what_cannot_be_saved(self) -> None:
         for scenario, pattern in [

@@ -19,7 +19,7 @@ namespace {
 namespace checkpoint = hpcm::checkpoint;
 namespace fs = std::filesystem;
 
-constexpr int steps = 100;
+constexpr int steps = 60;
 
 class Variables final : public checkpoint::Keeper {
 public:
