@@ -167,8 +167,11 @@ void *allocateForProgram(std::size_t size, std::size_t alignment) {
 void *allocate(std::size_t size, std::size_t alignment, const void *caller) {
   if (!isRecorded(caller))
     return allocateUnrecorded(size, alignment);
-  if (!isInSetUp.load(std::memory_order_relaxed))
-    return allocateForProgram(size, alignment);
+  if (!isInSetUp.load(std::memory_order_relaxed)) {
+    void *block = allocateForProgram(size, alignment);
+    // Old addresses in a record's padding could pass for pointers.
+    return block && size <= 256 ? std::memset(block, 0, size) : block;
+  }
   if (!alignment)
     return recorded(__libc_calloc(1, padded(size)), size, false);
   void *block = allocateForProgram(size, alignment);

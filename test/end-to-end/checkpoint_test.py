@@ -44,6 +44,7 @@ class CheckpointTest(ScratchTest):
         wanted = run("hpcm-run", "-n", "2", "../app", folder=self.folder / "plain").stdout
         results = [self.preempt(**settings)]
         while results[-1].returncode == PREEMPTED and len(results) < 20:
+            self.assertNotIn("warning", results[-1].stderr)
             results.append(self.preempt(**settings))
         errors = "".join(result.stderr for result in results)
         self.assertEqual(results[-1].returncode, 0, errors)

@@ -11,9 +11,6 @@
 namespace hpcm::checkpoint::memory {
 namespace {
 
-/// No process has memory here, so a pointer that led nowhere still does.
-constexpr Address nowhere = 0x100;
-
 [[noreturn]] void refuseMalformed() { throw Refusal("the checkpoint's memory is malformed"); }
 
 /// Sums may be taken in another order, by threads or on another device.
@@ -190,7 +187,7 @@ private:
       return Address(handle ? handle : handle = deviceState->makeHandle(description));
     }
     default:
-      return nowhere;
+      return section.number();
     }
   }
 

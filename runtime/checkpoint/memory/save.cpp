@@ -190,7 +190,11 @@ private:
     if (const Region *block = regions.find(cell.value);
         block && Address(block->start) == cell.value && cell.type->kind == Type::Kind::handle)
       refuse(region, "an object that a library has made within the loop");
-    write(Patch::dangling);
+    // It dangles. Or, if the block's type is a guess, it is a number after all.
+    const bool isCertain =
+        region.kind == Extent::Kind::variable ||
+        (region.isTyped && region.parts.size() == 1 && region.parts[0].count == 1);
+    write(Patch::word, {isCertain ? nowhere : cell.value});
   }
 
   [[noreturn]] void refuse(const Region &region, const std::string &what) const {

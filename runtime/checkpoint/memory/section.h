@@ -18,9 +18,12 @@ enum class Patch : std::uint8_t {
   text,
   file,
   deviceHandle,
-  dangling,
+  word,
   count
 };
+
+/// No process has memory here, so a pointer that led nowhere still does.
+inline constexpr Address nowhere = 0x100;
 
 /// Bytes of a region that are saved. Only a piece of one chunk has patches.
 struct Piece {

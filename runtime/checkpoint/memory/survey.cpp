@@ -264,9 +264,9 @@ std::vector<Cell> Survey::cellsOf(const Region &region, std::size_t offset,
     if (Region *target = cell.value ? regions.find(cell.value) : nullptr;
         target && target->isReached)
       cell.target = target;
-    // Among claims that disagree, numbers may look like a pointer into the middle of something.
-    if (cell.kind == Cell::Kind::pointer && region.parts.size() > 1 && cell.target != &region &&
-        (!cell.target || cell.value != Address(cell.target->start)))
+    // Among claims that disagree, one of many numbers may look like a pointer into something.
+    if (cell.kind == Cell::Kind::pointer && region.parts.size() > 1 && region.size > smallRecord &&
+        cell.target != &region && (!cell.target || cell.value != Address(cell.target->start)))
       cell.kind = Cell::Kind::unsure;
     if (cell.kind != Cell::Kind::unsure || cell.target || regions.isMapped(cell.value))
       kept.push_back(cell);
