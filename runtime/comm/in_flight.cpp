@@ -21,7 +21,7 @@ std::uint64_t pair(std::uint32_t high, std::uint32_t low) {
 }
 
 std::uint64_t hashOf(int sender, int receiver, std::uint32_t context, int tag) {
-  return mix(mix(pair(sender + 1, receiver)) + pair(context, tag));
+  return mix(pair(sender + 1, receiver) * 0x9e3779b97f4a7c15 + pair(context, tag));
 }
 
 std::string uncompleted(const Request &request) {
