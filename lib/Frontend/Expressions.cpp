@@ -274,8 +274,7 @@ mlir::Value BodyLowering::lowerCast(const CastExpr *expression) {
   const auto *written = dyn_cast<ExplicitCastExpr>(expression);
   if (!written && kind == CK_LValueToRValue)
     return lowerLoad(expression, operand);
-  // What a function of the C library is given, such as `free`, says nothing of the program's types.
-  if (unit.layouts && (written || !expression->getType()->isVoidPointerType()))
+  if (unit.layouts)
     unit.layouts->noteCast(operand->getType(), expression->getType());
   mlir::Value value = lower(operand);
   if (!value || (!written && value.getType() == typeOf(expression)))

@@ -101,12 +101,8 @@ void TypeLayouts::noteCast(QualType from, QualType to) {
     return;
   from = from->getPointeeType();
   to = to->getPointeeType();
-  if (ast.hasSameUnqualifiedType(from, to))
-    return;
-  if (holdsPointers(to))
+  if (!ast.hasSameUnqualifiedType(from, to) && holdsPointers(to))
     casts.emplace(keyOf(from), keyOf(to));
-  if (holdsPointers(from))
-    casts.emplace(keyOf(to), keyOf(from));
 }
 
 bool TypeLayouts::holdsPointers(QualType type) {

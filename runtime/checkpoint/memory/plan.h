@@ -74,7 +74,7 @@ struct Type {
   /// Of a pointer or a vector.
   const Type *target = nullptr;
   std::vector<Part> parts = {};
-  /// What the program casts pointers to this type to, or from.
+  /// What the program casts pointers to this type to.
   std::vector<const Type *> casts = {};
   /// What `typeid` names a polymorphic class.
   std::string runtimeName = {};

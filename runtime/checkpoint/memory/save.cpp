@@ -194,7 +194,7 @@ private:
     const bool isCertain =
         region.kind == Extent::Kind::variable ||
         (region.isTyped && region.parts.size() == 1 && region.parts[0].count == 1);
-    write(Patch::word, {isCertain ? nowhere : cell.value});
+    write(Patch::word, {isCertain && regions.isMapped(cell.value) ? nowhere : cell.value});
   }
 
   [[noreturn]] void refuse(const Region &region, const std::string &what) const {

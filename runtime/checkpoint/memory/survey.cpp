@@ -54,8 +54,9 @@ void addCells(const Part &leaf, std::size_t offset, std::span<const std::byte> c
     return;
   if (isPointer && (end - begin) % word)
     throw Refusal("a packed pointer cannot be saved");
+  const bool isHandle = isPointer && leaf.type->target->kind == Kind::handle;
   for (std::size_t at = begin; at + word <= end; at += word)
-    if (const Address value = wordAt(chunk, at); mayBeAddress(value))
+    if (const Address value = wordAt(chunk, at); mayBeAddress(value) || (value && isHandle))
       cells.push_back({at, isPointer ? Cell::Kind::pointer : Cell::Kind::unsure, word,
                        leaf.type->target, leaf.traits, value});
 }
