@@ -5,6 +5,8 @@ if(NOT HPCM_PREFIX)
   include(cmake/BuildSettings.cmake)
 endif()
 include(cmake/ApiTable.cmake)
+set(exports "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>:${exports}>")
 
 hpcm_expand_api(declarations "${HPCM_INCLUDE_DIR}")
 hpcm_expand_api(libraries "${HPCM_INCLUDE_DIR}")
