@@ -263,7 +263,7 @@ std::string Journal::divert(const std::string &path, Use use) {
     commit(changes, false);
   }
   const std::string &name = history.prepared.at(path);
-  const std::string scratch = name.empty() ? "" : scratchFolder() + "/" + name;
+  std::string scratch = name.empty() ? "" : scratchFolder() + "/" + name;
   // What is within a folder goes by its own name, so a program that opens it gets the real one.
   if (use == Use::read && now->kind == Kind::folder && std::filesystem::is_directory(scratch))
     return "";

@@ -69,6 +69,7 @@ public:
     if (section.number() == 0)
       return;
     const CallScope scope("the restart");
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the table is about to change.
     const std::vector<Ref<File>> filesOfSetUp = files.all();
     forEachTable([&](auto &table) { table.read(section, true); });
     nextContext = section.numberBelow(std::uint64_t{1} << 32) | resumedContexts;

@@ -113,7 +113,7 @@ void streams(Program &program) {
     if (step % 7 == 0)
       rolling = std::ofstream(own("part" + to_string(step)));
     counter.seekg(0) >> count;
-    counter.seekp(0) << count + 1 << std::endl;
+    counter.seekp(0) << count + 1 << '\n' << std::flush;
     queue << number << ' ' << step << ' ';
     queue >> queued;
     one << std::setw(6) << number << '\n';

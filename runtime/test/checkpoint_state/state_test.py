@@ -65,9 +65,13 @@ class Job:
 
 
 class StateTest(unittest.TestCase):
+    def folder(self, parent: str | None) -> Path:
+        folder = tempfile.mkdtemp(dir=parent)
+        self.addCleanup(shutil.rmtree, folder)
+        return Path(folder)
+
     def job(self, scenario: str, ranks: int = 2) -> Job:
-        root = self.enterContext(tempfile.TemporaryDirectory(dir=MEMORY))
-        return Job(Path(root), scenario, ranks)
+        return Job(self.folder(MEMORY), scenario, ranks)
 
     def expect_uninterrupted(self, job: Job, status: int, pattern: str) -> None:
         self.assertEqual(status, 0, job.errors)
@@ -105,7 +109,7 @@ class StateTest(unittest.TestCase):
 
     def test_journal_on_another_file_system(self) -> None:
         job = self.job("names")
-        (job.root / "saved").symlink_to(self.enterContext(tempfile.TemporaryDirectory()))
+        (job.root / "saved").symlink_to(self.folder(None))
         self.expect_uninterrupted(job, job.run_saving("once", restarts=1), "from the checkpoint")
 
     def test_starting_again(self) -> None:
