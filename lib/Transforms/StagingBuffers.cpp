@@ -110,6 +110,12 @@ private:
       if (pointsTo.mayBeForeign(only(object)))
         buffer.refusal = "code that is out of sight may use the host buffer; give the message a "
                          "buffer of its own";
+      // The runtime looks for a buffer's bytes when a call is made, and these run it later.
+      for (const StringRef name : {"cudaStreamBeginCapture", "cudaLaunchHostFunc",
+                                   "cudaStreamAddCallback", "cudaGraphAddHostNode"})
+        if (program.linkage.usesAnyStartingWith(name))
+          buffer.refusal = "the program calls " + name.str() +
+                           ", so its copies and messages may not run in the order of their calls";
     }
   }
 

@@ -7,7 +7,7 @@ namespace hpcm::comm {
 }
 
 Buffer placeOfMarked(const Buffer &marked, Use use) {
-  const Buffer host = onHost(marked);
+  Buffer host = onHost(marked);
   optimize::StandIns &standIns = optimize::standIns();
   if (const void *block = host.block()) {
     const void *place = use == Use::Read ? standIns.gather(block, host.size())

@@ -111,9 +111,8 @@ HPCM_END_C
 #ifdef __cplusplus
 extern "C++" template <class Element>
 inline Element *hpcm_unstaged_as(Element *host) {
-  const volatile void *const address = host;
-  return static_cast<Element *>(
-      hpcm_unstaged(const_cast<const void *>(address), NULL, hpcm_takes_stand_in));
+  const void *const address = const_cast<const void *>(static_cast<const volatile void *>(host));
+  return static_cast<Element *>(hpcm_unstaged(address, address, hpcm_takes_stand_in));
 }
 #define HPCM_UNSTAGED(...) hpcm_unstaged_as(__VA_ARGS__)
 #else
