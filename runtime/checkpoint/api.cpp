@@ -109,7 +109,7 @@ void hpcm_checkpoint_enter() {
   enterLoop();
 }
 
-int hpcm_checkpoint_next() {
+int(hpcm_checkpoint_next)() {
   if (phase == Phase::idle && isDue()) {
     const heap::Unrecorded guard;
     keeper().roots.beginLoop();

@@ -29,6 +29,8 @@ void hpcm_checkpoint_call(int site);
 void hpcm_checkpoint_enter(void);
 /* Whether the variables must be shown, perhaps for the second time in this iteration. */
 int hpcm_checkpoint_next(void);
+/* Otherwise the code that shows them takes registers from the loop's own. */
+#define hpcm_checkpoint_next() __builtin_expect(hpcm_checkpoint_next(), 0)
 void hpcm_checkpoint_leave(void);
 void hpcm_checkpoint_object(int root, int thread, void *object, size_t size);
 /* Takes a copy, or returns 1 and gives back the restored value. */
@@ -53,7 +55,7 @@ static __inline__ int hpcm_checkpoint_next_in_team(void) {
 #pragma omp master
   shows = hpcm_checkpoint_next();
 #pragma omp barrier
-  return shows;
+  return __builtin_expect(shows, 0);
 }
 #else
 #define HPCM_THREAD 0
