@@ -28,6 +28,7 @@ Seconds parse(const char *variable, const char *setting, Seconds usual) {
 Seconds deadlockTimeout(const char *setting) { return parse(deadlockVariable, setting, 5s); }
 Seconds freezeTimeout(const char *setting) { return parse(freezeVariable, setting, 8s); }
 Seconds checkpointTimeout(const char *setting) { return parse(checkpointVariable, setting, 10s); }
+Seconds agentTimeout(const char *setting) { return parse(agentVariable, setting, 300s); }
 
 std::chrono::milliseconds heartbeatInterval(Seconds freezeTimeout) {
   return std::chrono::ceil<std::chrono::milliseconds>(std::min<Seconds>(freezeTimeout / 16, 1s));

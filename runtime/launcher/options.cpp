@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <optional>
 #include <sstream>
@@ -38,18 +39,7 @@ for signal N); 2 for a wrong command line; 126 or 127 if PROGRAM cannot be run;
 
 namespace {
 
-constexpr int mostRanks = 4096;
 constexpr int mostRestarts = 1'000'000;
-
-int parseCount(const std::string &option, const std::string &text, int least, int most) {
-  int value = 0;
-  const char *end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end || value < least || value > most)
-    throw LaunchError(option + " needs a number from " + std::to_string(least) + " to " +
-                      std::to_string(most) + ", not '" + text + "'");
-  return value;
-}
 
 int parseRanks(const std::string &option, const std::string &text) {
   return parseCount(option, text, 1, mostRanks);
@@ -64,11 +54,44 @@ double parseSeconds(const std::string &option, const std::string &text) {
   throw LaunchError(option + " needs a number of seconds above 0, or inf, not '" + text + "'");
 }
 
-void requireLocalEngine(const std::string &engine) {
-  if (engine == "ray" || engine == "slurm" || engine == "kubernetes")
-    throw LaunchError("--on " + engine + " is not available in this version; only --on local is");
-  if (engine != "local")
-    throw LaunchError("unknown engine '" + engine + "'; only --on local is available");
+/// Powers of 1024, however the unit is spelled.
+std::uint64_t parseBytes(const std::string &option, const std::string &text) {
+  double value = 0;
+  const char *end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  std::string_view unit(stop, end);
+  const size_t power = unit.empty() ? unit.npos : std::string_view("KMGT").find(unit[0]);
+  if (power != unit.npos) {
+    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
+    value = std::ldexp(value, 10 * (static_cast<int>(power) + 1));
+    if (error == std::errc() && (unit.empty() || unit == "B") && value >= 1 && value < 0x1p60)
+      return static_cast<std::uint64_t>(value);
+  }
+  throw LaunchError(option + " needs a size with its unit, such as 512M or 4G, not '" + text + "'");
+}
+
+std::pair<std::string, std::string> parseSetting(const std::string &option,
+                                                 const std::string &text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos)
+    throw LaunchError(option + " needs NAME=VALUE, not '" + text + "'");
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+std::pair<std::string, double> parseResource(const std::string &option, const std::string &text) {
+  const auto [name, amount] = parseSetting(option, text);
+  double value = 0;
+  const char *end = amount.data() + amount.size();
+  const auto [stop, error] = std::from_chars(amount.data(), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value) || value <= 0)
+    throw LaunchError(option + " needs an amount above 0, not '" + amount + "'");
+  return {name, value};
+}
+
+Options::Placement parsePlacement(const std::string &option, const std::string &text) {
+  if (text != "pack" && text != "spread")
+    throw LaunchError(option + " needs pack or spread, not '" + text + "'");
+  return text == "pack" ? Options::Placement::Pack : Options::Placement::Spread;
 }
 
 void requireLocalHosts(const std::string &list) {
@@ -82,7 +105,9 @@ void requireLocalHosts(const std::string &list) {
 
 class Parser {
 public:
-  explicit Parser(const std::vector<std::string> &words) : next(words.begin()), end(words.end()) {}
+  explicit Parser(const std::vector<std::string> &words) : next(words.begin()), end(words.end()) {
+    options.arguments = words;
+  }
 
   Options parse() {
     while (next != end && next->starts_with('-') && options.action == Options::Action::Run) {
@@ -135,6 +160,41 @@ private:
     options.environment.emplace_back(name, setting);
   }
 
+  void readRanks(const std::string &text) {
+    const size_t colon = text.find(':');
+    options.ranks = options.leastRanks = parseRanks(option, text.substr(0, colon));
+    if (colon != std::string::npos)
+      options.ranks = parseCount(option, text.substr(colon + 1), options.leastRanks, mostRanks);
+  }
+
+  /// Returns false if the option is not one of those.
+  bool readEngineOption() {
+    constexpr int mostDevices = 4096;
+    if (is({"cpus-per-rank"}))
+      options.cpusPerRank = parseCount(option, value(), 1, mostDevices);
+    else if (is({"gpus-per-rank"}))
+      options.gpusPerRank = parseCount(option, value(), 0, mostDevices);
+    else if (is({"memory-per-rank"}))
+      options.memoryPerRank = parseBytes(option, value());
+    else if (is({"resource"}))
+      options.resources.push_back(parseResource(option, value()));
+    else if (is({"placement"}))
+      options.placement = parsePlacement(option, value());
+    else if (is({"address"}))
+      options.address = value();
+    else if (is({"file"}))
+      options.files.push_back(value());
+    else if (is({"image"}))
+      options.image = value();
+    else if (is({"dry-run"}))
+      options.isDryRun = true;
+    else if (is({"engine-option"}))
+      options.engineOptions.push_back(parseSetting(option, value()));
+    else
+      return false;
+    return true;
+  }
+
   void readOption() {
     splitAttachedValue();
     if (is({"h", "help"})) {
@@ -142,13 +202,15 @@ private:
     } else if (is({"V", "version"})) {
       options.action = Options::Action::Version;
     } else if (is({"n", "np", "c"})) {
-      options.ranks = parseRanks(option, value());
+      readRanks(value());
     } else if (is({"N", "ppn", "npernode"})) {
       ranksPerHost = parseRanks(option, value());
     } else if (is({"x"})) {
       const std::string text = value();
       if (const size_t equals = text.find('='); equals != std::string::npos)
         setVariable(text.substr(0, equals), text.substr(equals + 1));
+      else
+        options.exported.push_back(text);
     } else if (is({"env", "genv"})) {
       const std::string name = value();
       if (const size_t equals = name.find('='); equals != std::string::npos)
@@ -156,7 +218,7 @@ private:
       else
         setVariable(name, value());
     } else if (is({"on"})) {
-      requireLocalEngine(value());
+      options.engine = value();
     } else if (is({"bind-to"})) {
       options.bind = value() != "none";
     } else if (is({"wdir", "wd"})) {
@@ -180,6 +242,8 @@ private:
       value();
     } else if (is({"map-by", "rank-by"})) {
       value();
+    } else if (readEngineOption()) {
+      needsEngine = option;
     } else if (!is({"oversubscribe", "allow-run-as-root", "use-hwthread-cpus", "envall", "genvall",
                     "q", "quiet"})) {
       throw LaunchError("unknown option '" + option + "'; see hpcm-run --help");
@@ -193,8 +257,12 @@ private:
       throw LaunchError("no program to run; see hpcm-run --help");
     if (!needsCheckpoints.empty() && options.checkpointFolder.empty())
       throw LaunchError(needsCheckpoints + " needs --checkpoint-dir");
+    if (!needsEngine.empty() && options.engine == "local")
+      throw LaunchError(needsEngine + " needs a cluster; name its engine with --on");
+    if (ranksPerHost != 0 && options.engine != "local")
+      throw LaunchError("the engine places the ranks; give -n, and --placement or --cpus-per-rank");
     if (options.ranks == 0)
-      options.ranks = ranksPerHost;
+      options.ranks = options.leastRanks = ranksPerHost;
     if (options.ranks == 0)
       throw LaunchError("give the number of ranks with -n");
     if (ranksPerHost != 0 && ranksPerHost < options.ranks)
@@ -211,10 +279,22 @@ private:
   int ranksPerHost = 0;
   /// An option that means nothing without a checkpoint folder.
   std::string needsCheckpoints;
+  /// One that means nothing on this host alone.
+  std::string needsEngine;
   Options options;
 };
 
 } // namespace
+
+int parseCount(const std::string &option, const std::string &text, int least, int most) {
+  int value = 0;
+  const char *end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || value < least || value > most)
+    throw LaunchError(option + " needs a number from " + std::to_string(least) + " to " +
+                      std::to_string(most) + ", not '" + text + "'");
+  return value;
+}
 
 const char *Options::variable(const char *name) const {
   const char *value = std::getenv(name);

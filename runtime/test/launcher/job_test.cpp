@@ -35,7 +35,7 @@ TEST(Job, NamesTheRankAndTheCauseOfAFailure) {
 TEST(Job, RefusesABadStart) {
   expectRun(R"("$RUN" -n 2 ./no-such-program)", 127, ".*cannot run './no-such-program': No such.*");
   expectRun(R"("$RUN" -n 2 /)", 126, ".*cannot run '/'.*");
-  expectRun(R"("$RUN" -n 2 --on slurm "$RANK")", 2, ".*--on slurm is not available.*");
+  expectRun(R"("$RUN" -n 2 --on mesos "$RANK")", 2, ".*unknown engine .mesos.; --on takes local.*");
   expectRun(R"("$RUN" -n 2 -x HPCM_TRANSPORT=pigeon "$RANK")", 1, ".*HPCM_TRANSPORT is 'pigeon'.*");
   expectRun(R"(HPCM_EAGER_LIMIT=-1 "$RANK")", 1, ".*HPCM_EAGER_LIMIT is '-1'.*");
   expectRun(R"(PMI_SIZE=2 "$RANK")", 1, ".*started by another launcher.*");
