@@ -20,6 +20,11 @@ bool isReadWithin(hpc::VarOp variable, Operation *op) {
                       [&](Operation *user) { return op->isAncestor(user) && !isPlainWrite(user); });
 }
 
+bool isTry(Operation *op) {
+  auto opaque = dyn_cast<hpc::OpaqueOp>(op);
+  return opaque && opaque.getConstruct() == "CXXTryStmt";
+}
+
 bool mayJump(Operation *op) {
   return op
       ->walk<WalkOrder::PreOrder>([](Operation *each) {
@@ -42,7 +47,7 @@ First firstOf(hpc::VarOp variable, Operation *op) {
     return isPlainWrite(op) ? First::write : First::read;
   if (op->getNumRegions() == 0)
     return First::neither;
-  if (isa<hpc::SwitchOp>(op))
+  if (isa<hpc::SwitchOp>(op) || isTry(op))
     return isReadWithin(variable, op) ? First::read : First::neither;
   const auto firsts = llvm::map_to_vector(
       op->getRegions(), [&](Region &region) { return firstIn(variable, region); });
@@ -66,7 +71,7 @@ First firstFrom(hpc::VarOp variable, Operation *start) {
 bool hasHiddenPaths(Operation *op) {
   for (auto around = op->getParentOfType<hpc::OpaqueOp>(); around;
        around = around->getParentOfType<hpc::OpaqueOp>())
-    if (around.getConstruct() == "CXXTryStmt")
+    if (isTry(around))
       return true;
   return dataflow::hasLabel(dataflow::definitionAround(op));
 }

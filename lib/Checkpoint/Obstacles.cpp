@@ -94,6 +94,13 @@ bool isShortStep(Value step, Type pointer) {
          (element.isIntOrFloat() || isa<hpc::PointerType>(element));
 }
 
+/// The callee would show only the part that it knows.
+bool isBaseOfTemporary(Value argument) {
+  const Value whole = beforeCasts(argument);
+  return whole.getDefiningOp<hpc::TemporaryOp>() && whole.getType() != argument.getType() &&
+         isa<hpc::RefType>(argument.getType());
+}
+
 bool isKept(Operation *op) {
   return llvm::any_of(op->getUsers(), [&](Operation *user) {
     return isa<hpc::ReturnOp, hpc::VarOp, hpc::AssignOp>(user) ||
@@ -141,6 +148,9 @@ void State::checkShape() {
     for (Operation *op = site->getParentOp(); op; op = op->getParentOp())
       if (isOpenMp(op))
         refuse(site, "this call leads to the loop from within an OpenMP construct");
+    if (llvm::any_of(site->getOperands(), isBaseOfTemporary))
+      refuse(site,
+             "this call leads to the loop with a temporary of a derived class; name that object");
     if (reached.contains(definitionAround(site)))
       refuse(site, "this call leads to the loop, and may be recursive");
     else if (!statement)

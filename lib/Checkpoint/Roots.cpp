@@ -167,7 +167,8 @@ void State::addFrame(Operation *point, Operation *site) {
     if (llvm::is_contained(visible, variable) && names.insert(name).second && isWritten) {
       if (!isStaticLocal(variable))
         addAutomatic(variable, point, site);
-    } else if (!isWritten ? inLoop.named.contains(variable) : !isOwn && !isStaticLocal(variable)) {
+    } else if ((!isWritten && inLoop.named.contains(variable)) ||
+               (!isOwn && !isStaticLocal(variable) && (isWritten || name.empty()))) {
       refuse(variable,
              isWritten ? "'" + name + "' is hidden at the loop by another variable or a macro"
                        : Twine("the loop uses a variable that has no name, as a range-based for "

@@ -65,6 +65,8 @@ const RecordDecl *findNodeBase(const RecordDecl *record, int depth = 0) {
 TypeLayouts::TypeLayouts(ASTContext &ast, SourceMap &map)
     : ast(ast), map(map), mangler(ast.createMangleContext()) {
   layouts["byte"] = {"number", 1};
+  layouts["device object"] = {"handle"};
+  layouts["device object *"] = {"pointer", word, "device object"};
   layouts["text"] = {"pointer", word, "byte"};
 }
 
@@ -117,6 +119,12 @@ bool TypeLayouts::holdsPointers(QualType type) {
 }
 
 std::string TypeLayouts::keyOf(QualType written) {
+  // These handles are numbers by their type.
+  for (const auto *alias = ast.getBaseElementType(written)->getAs<TypedefType>(); alias;
+       alias = alias->desugar()->getAs<TypedefType>())
+    if (llvm::is_contained({"hpcmTextureObject_t", "hpcmSurfaceObject_t"},
+                           alias->getDecl()->getName()))
+      return "device object *";
   QualType type = ast.getBaseElementType(written).getAtomicUnqualifiedType().getCanonicalType();
   type = type.getUnqualifiedType();
   if (auto known = keys.find(type.getTypePtr()); known != keys.end())

@@ -60,7 +60,7 @@ class CheckpointTest(ScratchTest):
         self.finish(printed)
 
     def test_old_c(self) -> None:
-        self.build("legacy")
+        self.build("legacy", "-fdata-sections", "-Wl,--gc-sections,-z,start-stop-gc", "-no-pie")
         self.finish()
 
     def test_it_goes_with_optimize(self) -> None:
@@ -75,6 +75,22 @@ class CheckpointTest(ScratchTest):
         self.build("device")
         printed = self.preempt(HPCM_CPU_STRICT="1").stdout + self.preempt().stdout
         self.finish(printed, HPCM_CPU_STRICT="1")
+
+    @unittest.skipUnless(shutil.which("nvcc") and shutil.which("hipcc"), "a compiler is missing")
+    def test_device_code_builds_for_gpus(self) -> None:
+        self.migrate(str(PROGRAMS / "device"), "-o", "tree", "--checkpoint")
+        for device in ("cuda", "hip"):
+            flags = ["-I", str(PROGRAMS / "device"), "-o", device]
+            run("hpcm-c++", "tree/main.cu", *flags, folder=self.folder, device=device)
+            self.assertIn(b"hpcm_checkpoint_next", (self.folder / device).read_bytes())
+
+    def test_a_stored_tree_resumes_its_stored_checkpoint(self) -> None:
+        shutil.copytree(PROGRAMS / "sample-1", self.folder, dirs_exist_ok=True)
+        self.output_of("hpcm-c++", "main.cpp", "-o", "app")
+        wanted = self.output_of("hpcm-run", "-n", "2", "./app")
+        result = run("hpcm-run", "-n", "2", "--checkpoint-dir", "saved", "./app", folder=self.folder)
+        self.assertIn("resuming from the checkpoint of iteration", result.stderr)
+        self.assertEqual(result.stdout, wanted)
 
     def test_what_is_left_to_the_set_up_is_checked(self) -> None:
         self.build("settings")

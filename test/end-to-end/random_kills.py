@@ -37,9 +37,10 @@ CASES = {
 }
 
 
-def children_of(launcher: int) -> list[int]:
+def ranks_of(launcher: int) -> list[int]:
     tasks = Path(f"/proc/{launcher}/task").glob("*/children")
-    return [int(word) for task in tasks for word in task.read_text().split()]
+    children = [word for task in tasks for word in task.read_text().split()]
+    return [int(each) for each in children if Path(f"/proc/{each}/exe").resolve().name == "app"]
 
 
 def is_saving(folder: Path) -> bool:
@@ -57,7 +58,7 @@ def strike(job: subprocess.Popen[bytes], folder: Path, dice: random.Random, span
             pass
     choice, pick = dice.random(), dice.random()
     with suppress(OSError):
-        ranks = children_of(job.pid) if job.poll() is None else []
+        ranks = ranks_of(job.pid) if job.poll() is None else []
         if not ranks:
             return ""
         moment = " during a save" if is_saving(folder) else ""

@@ -92,7 +92,7 @@ void Baseline::add(const Survey &survey, const Region &region) {
       if (cell.kind == Cell::Kind::stream && wordAt(chunk, cell.offset))
         streams.insert(place);
       if (cell.value && (cell.kind == Cell::Kind::unsure || !cell.target)) {
-        placeOfWord.try_emplace(cell.value, place);
+        placeOfWord.try_emplace(wordOf(cell), place);
         wordAtPlace[place] = cell.value;
       }
     }

@@ -5,7 +5,6 @@
 #include "checkpoint/memory/survey.h"
 
 #include <set>
-#include <unordered_map>
 
 namespace hpcm::checkpoint::memory {
 
@@ -32,6 +31,12 @@ struct Baseline {
   /// A region's id, and an offset.
   using Place = std::pair<std::uint32_t, std::size_t>;
 
+  /// Handles of different types may be equal numbers.
+  using Word = std::pair<Address, const Type *>;
+  static Word wordOf(const Cell &cell) {
+    return {cell.value, cell.type && cell.type->kind == Type::Kind::handle ? cell.type : nullptr};
+  }
+
   /// Marks the blocks of the heap that it holds.
   Baseline(const Plan &plan, std::vector<Root> roots);
 
@@ -49,7 +54,7 @@ struct Baseline {
   std::vector<Chunk> chunks;
   std::vector<Setting> settings;
   /// Words that no region explains, such as a function's address, are known by where they were.
-  std::unordered_map<Address, Place> placeOfWord;
+  std::map<Word, Place> placeOfWord;
   std::map<Place, Address> wordAtPlace;
   std::set<Place> streams;
 

@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <cmath>
+#include <ios>
 
 namespace hpcm::checkpoint::memory {
 namespace {
@@ -72,7 +73,7 @@ public:
       const Baseline::Place place = {section.numberBelow(extents.size()), section.number()};
       const auto kind = section.numberBelow(std::uint64_t(StreamKind::stringstream) + 1);
       restoreStream(static_cast<StreamKind>(kind),
-                    within(place.first, place.second, 1).start + place.second,
+                    within(place.first, place.second, sizeof(std::ios)).start + place.second,
                     baseline.streams.contains(place), section);
     }
     for (const Root *guard : unmade)

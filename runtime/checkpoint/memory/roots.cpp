@@ -53,6 +53,7 @@ void moveToDevice(Root &root) {
 
 void Roots::addStatics(const hpcm_static *first, const hpcm_static *last) {
   const std::scoped_lock lock(mutex);
+  lacksSection |= first == last;
   // Each file of a library shows the whole library's section. The compiler may fill an entry late.
   if (first != last && isInModule(first, sizeof *first)) {
     if (std::ranges::count(sections, first) == 0)
@@ -106,6 +107,9 @@ bool Roots::giveValue(int root, int thread, void *value, std::size_t size) {
 
 std::vector<Root> Roots::list(const Plan &plan) {
   const std::scoped_lock lock(mutex);
+  if (lacksSection)
+    throw Refusal(
+        "the linker has dropped the list of global variables; link with no --gc-sections");
   std::vector<Root> roots;
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame)
     for (const auto &[key, shown] : frame->variables)
@@ -121,7 +125,7 @@ std::vector<Root> Roots::list(const Plan &plan) {
     all.emplace(entry->root, *entry);
   std::set<const void *> seen;
   for (const auto &[root, entry] : all) {
-    if (!seen.insert(entry.object).second)
+    if (!entry.object || !seen.insert(entry.object).second)
       continue;
     const Variable &variable = variableFor(plan, root, entry.size);
     moveToDevice(roots.emplace_back(&variable, static_cast<std::byte *>(entry.object), entry.size));

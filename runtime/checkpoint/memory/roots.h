@@ -52,6 +52,7 @@ private:
   std::mutex mutex;
   std::vector<hpcm_static> statics;
   std::vector<const hpcm_static *> sections;
+  bool lacksSection = false;
   std::deque<Frame> frames;
 };
 

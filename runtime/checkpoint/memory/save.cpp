@@ -152,7 +152,7 @@ private:
     if (isSure && cell.target)
       return write(Patch::pointer,
                    {cell.target->id, cell.value + heap::leadingGap - Address(cell.target->start)});
-    if (const auto known = baseline.placeOfWord.find(cell.value);
+    if (const auto known = baseline.placeOfWord.find(Baseline::wordOf(cell));
         known != baseline.placeOfWord.end() && !(cell.target && isNew(*cell.target)))
       return write(Patch::wordOfSetUp, {known->second.first, known->second.second});
     if (!isSure && (cell.target || !isInModule(pointer, 1)))

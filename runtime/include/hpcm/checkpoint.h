@@ -45,7 +45,7 @@ struct hpcm_static {
 };
 void hpcm_checkpoint_statics(const struct hpcm_static *first, const struct hpcm_static *last);
 
-#if defined(_OPENMP) && !defined(HPCM_ANNOTATE)
+#if defined(_OPENMP) && __has_include(<omp.h>)
 #include <omp.h>
 #define HPCM_THREAD omp_get_thread_num()
 /* For a loop that all threads of a team run. */
@@ -141,16 +141,22 @@ const bool Member<File, root, Pointer, object>::isDone = keep();
 #define HPCM_KEEP_MEMBER HPCM_KEEP_GLOBAL
 #endif
 
+#if __has_attribute(retain)
+#define HPCM_IN_SECTION __attribute__((used, retain, aligned(8), section("hpcm_statics")))
+#else
+#define HPCM_IN_SECTION __attribute__((used, aligned(8), section("hpcm_statics")))
+#endif
+
 #ifdef __HIP_DEVICE_COMPILE__
 #define HPCM_KEEP_GLOBAL(root, variable) struct hpcm_static
 #else
 #define HPCM_KEEP_GLOBAL(root, variable)                                                           \
-  static struct hpcm_static hpcm_static_##root                                                     \
-      __attribute__((used, aligned(8), section("hpcm_statics"))) = {root, HPCM_ADDRESS(variable),  \
-                                                                    sizeof(variable), 0}
+  static struct hpcm_static hpcm_static_##root HPCM_IN_SECTION = {root, HPCM_ADDRESS(variable),    \
+                                                                  sizeof(variable), 0}
+/* With this entry the section is never empty, unless the linker has dropped it. */
+static struct hpcm_static hpcm_static_none HPCM_IN_SECTION = {-1, 0, 0, 0};
 #endif
 
-#ifndef HPCM_ANNOTATE
 extern struct hpcm_static hpcm_first_static[] __asm__("__start_hpcm_statics")
     __attribute__((weak, visibility("hidden")));
 extern struct hpcm_static hpcm_last_static[] __asm__("__stop_hpcm_statics")
@@ -158,7 +164,6 @@ extern struct hpcm_static hpcm_last_static[] __asm__("__stop_hpcm_statics")
 __attribute__((constructor)) static void hpcm_keep_statics(void) {
   hpcm_checkpoint_statics(hpcm_first_static, hpcm_last_static);
 }
-#endif
 
 #define HPCM_PLAN(lines)                                                                           \
   __attribute__((constructor)) static void hpcm_announce_plan(void) {                              \

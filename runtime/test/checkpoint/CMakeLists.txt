@@ -13,3 +13,8 @@ foreach(name restart folder)
   set_tests_properties(checkpoint.${name} PROPERTIES TIMEOUT 180
     ENVIRONMENT "HPCM_RUN=$<TARGET_FILE:hpcm-run>;RANK=$<TARGET_FILE:stepping_rank>")
 endforeach()
+
+# The program's memory
+add_executable(checkpoint_memory_test memory_test.cpp)
+target_link_libraries(checkpoint_memory_test PRIVATE hpcm_checkpoint_state GTest::gtest_main)
+add_test(NAME checkpoint.memory COMMAND checkpoint_memory_test)

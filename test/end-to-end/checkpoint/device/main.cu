@@ -14,10 +14,11 @@ struct Grid {
 __device__ unsigned launches;
 __constant__ unsigned factor;
 
-__global__ void advance(const Grid *grid, const unsigned *from, unsigned *to, unsigned *sum) {
+__global__ void advance(const Grid *grid, const unsigned *from, unsigned *to, unsigned *sum,
+                        cudaTextureObject_t texture) {
   const int at = blockIdx.x * blockDim.x + threadIdx.x;
   to[at] = from[(at + 1) % 256] * factor + (grid->values[at % grid->size] ^ launches);
-  atomicAdd(sum, to[at]);
+  atomicAdd(sum, to[at] + tex1Dfetch<unsigned>(texture, 0));
 }
 
 __global__ void count(Grid *grid) { grid->values[launches++ % grid->size] += 5; }
@@ -37,6 +38,15 @@ int main(int argc, char **argv) {
   cudaMallocHost(&pinned, sizeof *pinned);
   cudaMalloc(&onDevice, sizeof grid);
   *sum = *pinned = 0;
+  cudaResourceDesc resource = {};
+  cudaTextureDesc reading = {};
+  cudaTextureObject_t texture;
+  resource.resType = cudaResourceTypeLinear;
+  cudaMalloc(&resource.res.linear.devPtr, sizeof *u);
+  cudaMemset(resource.res.linear.devPtr, 1, sizeof *u);
+  resource.res.linear.desc = cudaCreateChannelDesc<unsigned>();
+  resource.res.linear.sizeInBytes = sizeof *u;
+  cudaCreateTextureObject(&texture, &resource, &reading, nullptr);
   for (int step = 0; step < 60; ++step) {
     if (step % 9 == 0) {
       cudaFree(grid.values);
@@ -50,7 +60,7 @@ int main(int argc, char **argv) {
         cudaStreamDestroy(stream);
       cudaStreamCreate(&stream);
     }
-    advance<<<2, 128, 0, stream>>>(onDevice, u, next, sum);
+    advance<<<2, 128, 0, stream>>>(onDevice, u, next, sum, texture);
     cudaStreamSynchronize(stream);
     *pinned += *sum;
     MPI_Allreduce(MPI_IN_PLACE, pinned, 1, MPI_UNSIGNED, MPI_SUM, MPI_COMM_WORLD);
