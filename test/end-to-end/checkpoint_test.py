@@ -78,10 +78,9 @@ class CheckpointTest(ScratchTest):
 
     @unittest.skipUnless(shutil.which("nvcc") and shutil.which("hipcc"), "a compiler is missing")
     def test_device_code_builds_for_gpus(self) -> None:
-        self.migrate(str(PROGRAMS / "device"), "-o", "tree", "--checkpoint")
+        self.build("device")
         for device in ("cuda", "hip"):
-            flags = ["-I", str(PROGRAMS / "device"), "-o", device]
-            run("hpcm-c++", "tree/main.cu", *flags, folder=self.folder, device=device)
+            run("hpcm-c++", "tree/device/main.cu", "-o", device, folder=self.folder, device=device)
             self.assertIn(b"hpcm_checkpoint_next", (self.folder / device).read_bytes())
 
     def test_a_stored_tree_resumes_its_stored_checkpoint(self) -> None:
