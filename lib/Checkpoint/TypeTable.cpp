@@ -112,7 +112,7 @@ TypeTable::print(llvm::function_ref<std::string(StringRef, unsigned)> traitsOf) 
     for (auto [part, type] : llvm::zip(layout.parts, entry.parts))
       if (!isRefused)
         lines.push_back(llvm::formatv("part {0} {1} {2} {3}", part.offset, part.count, type,
-                                      traitsOf(part.field, type)));
+                                      part.key == "text" ? "vt" : traitsOf(part.field, type)));
     for (const unsigned other : entry.casts)
       lines.push_back("cast " + std::to_string(other));
   }

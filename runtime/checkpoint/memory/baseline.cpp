@@ -61,7 +61,7 @@ std::uint64_t hashOfContents(std::span<const std::byte> chunk, std::span<const C
 
 Baseline::Baseline(const Plan &plan, std::vector<Root> shown) : roots(std::move(shown)) {
   Regions regions(roots);
-  const Survey survey(plan, roots, regions, roots.size());
+  const Survey survey(plan, roots, regions, roots.size(), text);
   for (const Region &region : regions.all)
     if (region.kind == Extent::Kind::heap && region.isMarked != region.isReached)
       heap::mark(region.start, region.isReached);

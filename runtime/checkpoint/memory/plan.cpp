@@ -24,7 +24,7 @@ Value take(std::istream &line) {
 }
 
 unsigned traitsOf(std::string_view word) {
-  constexpr std::string_view letters = "fuvaiswcgdro";
+  constexpr std::string_view letters = "fuvaiswcgdrot";
   unsigned traits = 0;
   for (const char letter : word == "-" ? "" : word) {
     if (letters.find(letter) == std::string_view::npos)

@@ -37,6 +37,8 @@ enum Trait : unsigned {
   referent = 1 << 10,
   /// A record that is written as a whole, so that none of its fields is fixed.
   overwritten = 1 << 11,
+  /// The characters of a string. Their number may vary too, so they count as made by the loop.
+  text = 1 << 12,
 };
 
 struct Type;

@@ -64,8 +64,8 @@ void addCells(const Part &leaf, std::size_t offset, std::span<const std::byte> c
 } // namespace
 
 Survey::Survey(const Plan &plan, std::span<const Root> roots, Regions &regions,
-               std::uint32_t nextId)
-    : plan(plan), roots(roots), regions(regions), nextId(nextId) {
+               std::uint32_t nextId, unsigned passedOver)
+    : plan(plan), roots(roots), regions(regions), nextId(nextId), passedOver(passedOver | ignored) {
   for (std::uint32_t index = 0; index < roots.size(); ++index) {
     const Variable &variable = *roots[index].variable;
     if (!(variable.traits & weak))
@@ -219,7 +219,7 @@ void Survey::scan(Region &region, const Part &part) {
   std::span<const std::byte> bytes;
   forEachLeaf(part, 0, region.size, false, [&](const Part &leaf) {
     const Type &type = *leaf.type;
-    if (leaf.traits & ignored)
+    if (leaf.traits & passedOver)
       return;
     if (bytes.empty())
       bytes = region.read(0, region.size, buffer);

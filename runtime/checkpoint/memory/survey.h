@@ -26,7 +26,9 @@ struct Cell {
 class Survey {
 public:
   /// The regions that have no id get one, from `nextId` on, in the order that they are reached.
-  Survey(const Plan &plan, std::span<const Root> roots, Regions &regions, std::uint32_t nextId);
+  /// A pointer with one of the traits `passedOver` is not followed.
+  Survey(const Plan &plan, std::span<const Root> roots, Regions &regions, std::uint32_t nextId,
+         unsigned passedOver = 0);
 
   /// In order, without null pointers and without the unsure words that are no addresses.
   std::vector<Cell> cellsOf(const Region &region, std::size_t offset,
@@ -64,6 +66,7 @@ private:
   std::span<const Root> roots;
   Regions &regions;
   std::uint32_t nextId;
+  unsigned passedOver;
   std::priority_queue<Claim> claims;
   std::size_t claimsMade = 0;
   std::vector<Region *> suspects;

@@ -97,7 +97,10 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   unsigned long total = 0;
   Model model(rank, total);
+  // Its length, too, differs from run to run.
+  std::vector<std::string> notes(1, std::string(std::random_device()() % 90, 'n'));
   model.run(60);
+  total += notes[0].size() > 90;
   std::ofstream("digest." + std::to_string(rank)) << model.digest() << ' ' << total << '\n';
   return MPI_Finalize();
 }
