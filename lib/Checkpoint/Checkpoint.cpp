@@ -103,6 +103,8 @@ private:
                                     root.traits.empty() ? "-" : root.traits, root.spelling,
                                     place.file, place.line));
     }
+    if (state.roundsAddresses())
+      lines.emplace_back("rounds");
     const Ops &chain = state.periods.chain;
     auto numberOf = [&](Operation *function) {
       return llvm::find(chain, function) - chain.begin();

@@ -101,6 +101,14 @@ bool isBaseOfTemporary(Value argument) {
          isa<hpc::RefType>(argument.getType());
 }
 
+bool makesUnnamedLocal(Operation *op) {
+  if (auto call = dyn_cast<hpc::CallOp>(op))
+    return call.getCallee() == "alloca" || call.getCallee().starts_with("__builtin_alloca");
+  auto opaque = dyn_cast<hpc::OpaqueOp>(op);
+  return opaque && opaque.getConstruct() == "CompoundLiteralExpr" &&
+         !llvm::all_of(op->getUsers(), llvm::IsaPred<hpc::LoadOp>);
+}
+
 bool isKept(Operation *op) {
   return llvm::any_of(op->getUsers(), [&](Operation *user) {
     return isa<hpc::ReturnOp, hpc::VarOp, hpc::AssignOp>(user) ||
@@ -136,6 +144,11 @@ void State::checkShape() {
   for (Operation *function : periods.chain) {
     if (function->getParentOfType<hpc::UnitOp>().getIncomplete())
       refuse(function, "this file did not parse");
+    function->walk([&](Operation *op) {
+      if (periods.setUp.contains(op) && makesUnnamedLocal(op))
+        refuse(op, "the loop may use this memory on the stack, which no variable stands for",
+               "alloca");
+    });
     if (program.pointsTo.isCallback(function))
       refuse(function, "a library may call this function, which leads to the loop");
   }

@@ -110,6 +110,8 @@ unsigned Provenance::sourcesOf(Operation *op) {
   if (auto call = dyn_cast<hpc::CallOp>(op))
     return program.pointsTo.calleesOf(op).functions.empty() ? visitLibraryCall(call)
                                                             : visitCall(op, call.getArguments());
+  if (auto spelling = op->getAttrOfType<StringAttr>("spelling"))
+    roundsAddresses |= (given & address) && isAmong(spelling, "& % / >> &= %= /=");
   if (auto binary = dyn_cast<hpc::BinaryOp>(op))
     return visitBinary(binary);
   if (auto assign = dyn_cast<hpc::AssignOp>(op); assign && assign.getValue()) {

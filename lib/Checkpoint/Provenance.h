@@ -15,6 +15,8 @@ public:
   Provenance(const dataflow::Program &program, const Periods &periods);
 
   unsigned of(Name name) const { return stored.lookup(name) | passed.lookup(name); }
+  /// Whether the program may align a pointer by itself.
+  bool roundsAddresses = false;
 
 private:
   void visit(mlir::Operation *op);

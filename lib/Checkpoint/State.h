@@ -35,6 +35,8 @@ public:
   /// Whether the loop may change it, or what it leads to.
   bool mayChange(const Root &root) const;
 
+  bool roundsAddresses() const { return provenance.roundsAddresses; }
+
   const Periods periods;
   TypeTable types;
   std::vector<Root> roots;

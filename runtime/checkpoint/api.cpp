@@ -81,6 +81,8 @@ void hpcm_checkpoint_plan(const char *const *lines) try {
   const heap::Unrecorded guard;
   keeper().plan = std::make_unique<Plan>(lines);
   announce(keeper().plan->fingerprint);
+  if (keeper().plan->roundsAddresses)
+    heap::alignLargeBlocks();
   hpcm::clearsDeviceMemory = true;
   phase = Phase::idle;
 } catch (const std::exception &error) {

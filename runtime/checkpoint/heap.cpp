@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
@@ -100,7 +101,7 @@ struct Range {
 /// The code of the libraries that were loaded with the program, and may allocate on its behalf.
 std::array<Range, 256> programCode;
 std::atomic<std::size_t> programRanges = 0;
-std::atomic<bool> isInSetUp = true;
+std::atomic<bool> isInSetUp = true, alignsLargeBlocks = false;
 [[gnu::tls_model("initial-exec")]] thread_local unsigned unrecorded = 0;
 
 bool isOfRuntime(std::string_view path) {
@@ -167,6 +168,8 @@ void *allocateForProgram(std::size_t size, std::size_t alignment) {
 void *allocate(std::size_t size, std::size_t alignment, const void *caller) {
   if (!isRecorded(caller))
     return allocateUnrecorded(size, alignment);
+  if (alignsLargeBlocks.load(std::memory_order_relaxed) && size >= 32)
+    alignment = std::max(alignment, std::min<std::size_t>(std::bit_floor(size), 4096));
   if (!isInSetUp.load(std::memory_order_relaxed)) {
     void *block = allocateForProgram(size, alignment);
     // Old addresses in a record's padding could pass for pointers.
@@ -184,6 +187,12 @@ void *allocateZeros(std::size_t count, std::size_t size, const void *caller) {
   std::size_t total = 0;
   if (!isRecorded(caller) || __builtin_mul_overflow(count, size, &total))
     return __libc_calloc(count, size);
+  if (alignsLargeBlocks.load(std::memory_order_relaxed)) {
+    void *block = allocate(total, 0, caller);
+    if (block)
+      clear(static_cast<std::byte *>(block), total);
+    return block;
+  }
   return recorded(__libc_calloc(1, padded(total)), total, false);
 }
 
@@ -230,6 +239,7 @@ bool isRecording() {
 }
 
 void endSetUp() { isInSetUp = false; }
+void alignLargeBlocks() { alignsLargeBlocks = true; }
 
 Unrecorded::Unrecorded() { ++unrecorded; }
 Unrecorded::~Unrecorded() { --unrecorded; }

@@ -18,6 +18,9 @@ bool isRecording();
 /// In the set-up, blocks are filled with zeros, so that they have the same checksum in every run.
 void endSetUp();
 
+/// For a program that rounds addresses up by itself: it then finds the same offset in every run.
+void alignLargeBlocks();
+
 /// While one lives, the calling thread's new blocks are not recorded.
 class Unrecorded {
 public:

@@ -99,6 +99,8 @@ Plan::Plan(const char *const *lines) {
       sites.push_back({take<int>(line), {}});
       for (int callee = 0; line >> callee;)
         sites.back().callees.push_back(callee);
+    } else if (word == "rounds") {
+      roundsAddresses = true;
     } else {
       refuseText();
     }

@@ -106,6 +106,7 @@ struct Plan {
   Plan &operator=(const Plan &) = delete;
 
   std::string fingerprint;
+  bool roundsAddresses = false;
   std::deque<Type> types;
   std::map<std::string, const Type *, std::less<>> polymorphic;
   std::vector<Variable> variables;

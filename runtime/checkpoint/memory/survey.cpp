@@ -121,6 +121,7 @@ void Survey::follow(const Region &from, Address pointer, const Type *type, unsig
   if (region->kind == Extent::Kind::variable)
     return;
   const std::size_t offset = pointer - std::min(pointer, Address(region->start));
+  claimOwnAddress(*region, offset);
   const bool isOwn = most != SIZE_MAX || (type && type->kind == Kind::node);
   if (type && !isOwn && !type->runtimeName.empty() && claimPolymorphic(*region, offset))
     return;
@@ -144,6 +145,15 @@ void Survey::follow(const Region &from, Address pointer, const Type *type, unsig
     claim(type->kind != Kind::node || region->parts.empty(), *region,
           {0, type->kind == Kind::node ? 1 : std::min(most, region->size / type->size), type,
            traits});
+}
+
+/// An allocator that rounds an address up keeps the block's own just before it, to free that.
+void Survey::claimOwnAddress(Region &region, std::size_t offset) {
+  static const Type byte = {.kind = Kind::number, .size = 1, .isPlain = true, .isDense = true};
+  static const Type link = {.kind = Kind::pointer, .size = word, .target = &byte};
+  if (offset >= word && offset <= smallRecord + word && !region.isRemote &&
+      wordAt({region.start, region.size}, offset - word) == Address(region.start))
+    claims.push({false, claimsMade++, &region, {offset - word, 1, &link, 0}, true});
 }
 
 /// The C++ ABI puts the way to the whole object, and its type, just before its virtual functions.
@@ -200,7 +210,8 @@ void Survey::settle(const Claim &claim) {
   } else if (explains(region, part)) {
     return;
   }
-  if (!claim.isSure && region.parts.empty() && (region.size - part.offset) % part.type->size == 0)
+  if (!claim.isSure && !claim.isExact && region.parts.empty() &&
+      (region.size - part.offset) % part.type->size == 0)
     part = {part.offset % part.type->size, region.size / part.type->size, part.type, part.traits};
   if (same != region.parts.end()) {
     const std::size_t first = std::min(part.offset, same->offset);

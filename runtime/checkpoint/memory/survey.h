@@ -45,6 +45,8 @@ private:
     std::size_t sequence;
     Region *region;
     Part part;
+    /// Its count is not a guess.
+    bool isExact = false;
 
     bool operator<(const Claim &other) const {
       return std::tuple(isSure, part.type->size, other.sequence) <
@@ -55,6 +57,7 @@ private:
   void reach(Region &region, std::uint32_t root, unsigned traits);
   void follow(const Region &from, Address pointer, const Type *type, unsigned traits,
               std::size_t most = SIZE_MAX);
+  void claimOwnAddress(Region &region, std::size_t offset);
   bool claimPolymorphic(Region &region, std::size_t offset);
   void claimArray(Region &region, std::size_t offset, const Type &type, unsigned traits);
   void claim(bool isSure, Region &region, const Part &part);

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   int rank, size;
-  double *field, *old, *middle, *fromOne, **rows;
+  double *field, *old, *middle, *fromOne, **rows, *aligned[2];
   Link *list;
   Rule *rule;
   void *extra;
@@ -58,6 +58,13 @@ static double now(void) {
   return time.tv_sec + 1e-6 * time.tv_usec;
 }
 
+static double *allocateAligned(int count) {
+  char *block = calloc(1, count * sizeof(double) + 128);
+  void **start = (void **)(((uintptr_t)block + 128) & ~(uintptr_t)127);
+  start[-1] = block;
+  return (double *)start;
+}
+
 static unsigned byTable(void *self, unsigned value) {
   TableRule *rule = self;
   return rule->table[value % rule->size] += value;
@@ -75,6 +82,7 @@ static void replaceRule(Run *run, int step) {
   extra->counts[1] = extra->counts[0] + 2;
   extra->name = strdup(step % 2 ? "odd" : "even");
   run->extra = extra;
+  run->aligned[1] = allocateAligned(5);
   run->fromOne = (double *)calloc(4, sizeof(double)) - 1;
 }
 
@@ -103,6 +111,8 @@ static int advance(Run *run, int step, unsigned long *onStack) {
   run->rows[step % 3][1] += step;
   *(long *)run->hidden += step;
   *run->either.pointer += 2 * step;
+  for (i = 0; i < 2; i++)
+    total += (long)(run->aligned[i][2] += step) + (uintptr_t)run->aligned[i] % 128;
   *aimed += step;
   secret = secret * 3 + step;
   *onStack += run->rule->apply(run->rule, step) + extra->counts[0][3] + extra->name[0];
@@ -140,6 +150,7 @@ int main(int argc, char **argv) {
   hpcm_checkpoint_hook("secret", saveSecret, restoreSecret, &secret);
   srand(run.rank);
   run.started = now();
+  run.aligned[0] = allocateAligned(100);
   run.hidden = (uintptr_t)calloc(1, sizeof(long));
   run.either.pointer = calloc(1, sizeof(long));
   run.rows = calloc(1, 3 * sizeof(double *) + 6 * sizeof(double));
@@ -154,6 +165,8 @@ int main(int argc, char **argv) {
   fprintf(run.log, "%lu %ld %ld %ld %ld %g %d\n", result, *(long *)run.hidden, *run.either.pointer,
           *aimed, secret, run.rows[2][1], now() - run.started > 3600);
   fclose(run.log);
+  for (i = 0; i < 2; i++)
+    free(((void **)run.aligned[i])[-1]);
   if (run.rank == 0)
     printf("total %lu\n", total);
   return MPI_Finalize();
