@@ -21,7 +21,8 @@ std::uint64_t hashForCheck(const Region &region, std::size_t offset,
     const auto within = [&](std::size_t at) {
       return std::ptrdiff_t(std::clamp(at, offset, offset + chunk.size()) - offset);
     };
-    std::fill(shown.begin() + within(part.offset), shown.begin() + within(part.end()), std::byte{});
+    std::fill(shown.begin() + within(part.offset),
+              region.hasSpare ? shown.end() : shown.begin() + within(part.end()), std::byte{});
     forEachLeaf(part, offset, offset + chunk.size(), true, [&](const Part &leaf) {
       if (!(leaf.traits & (unread | varies)))
         std::copy(chunk.begin() + within(leaf.offset), chunk.begin() + within(leaf.end()),

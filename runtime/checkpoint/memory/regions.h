@@ -47,6 +47,8 @@ struct Region : Extent {
   bool isTyped = false;
   /// Any word may be a pointer.
   bool isSuspect = false;
+  /// It is a vector's, so what follows its elements is only reserved.
+  bool hasSpare = false;
   /// What it holds. With more than one, some are wrong, as a stale pointer's is.
   std::vector<Part> parts = {};
 };

@@ -122,6 +122,7 @@ void Survey::follow(const Region &from, Address pointer, const Type *type, unsig
     return;
   const std::size_t offset = pointer - std::min(pointer, Address(region->start));
   claimOwnAddress(*region, offset);
+  region->hasSpare |= most != SIZE_MAX && !type->isPlain;
   const bool isOwn = most != SIZE_MAX || (type && type->kind == Kind::node);
   if (type && !isOwn && !type->runtimeName.empty() && claimPolymorphic(*region, offset))
     return;
