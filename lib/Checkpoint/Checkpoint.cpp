@@ -27,7 +27,8 @@ StringRef macroFor(const Root &root) {
   case Form::object:
     return "HPCM_KEEP";
   case Form::staticLocal:
-    return "HPCM_KEEP_STATIC";
+    return root.op->hasAttr(hpc::inInlineAttribute) ? "HPCM_KEEP_INLINE_STATIC"
+                                                    : "HPCM_KEEP_STATIC";
   case Form::global:
     break;
   }

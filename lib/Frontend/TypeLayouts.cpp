@@ -88,8 +88,12 @@ void TypeLayouts::noteVariable(mlir::Operation *op, const VarDecl *variable) {
                         ((value && !variable->hasConstantInitialization() &&
                           !value->isConstantInitializer(ast, /*ForRef=*/false)) ||
                          variable->needsDestruction(ast));
+  const auto *function = dyn_cast<FunctionDecl>(variable->getDeclContext());
+  const bool isInInline = ast.getLangOpts().CPlusPlus && variable->isStaticLocal() && function &&
+                          (function->isInlined() || function->isTemplateInstantiation());
   for (auto [name, holds] :
        {std::pair(hpc::runsCodeAttribute, runsCode),
+        {hpc::inInlineAttribute, isInInline},
         {hpc::staticAttribute, variable->hasGlobalStorage()},
         {hpc::referenceAttribute, variable->getType()->isReferenceType()},
         {hpc::threadLocalAttribute, variable->getTLSKind() != VarDecl::TLS_None ||

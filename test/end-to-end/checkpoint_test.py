@@ -63,6 +63,10 @@ class CheckpointTest(ScratchTest):
         self.build("legacy", "-fdata-sections", "-Wl,--gc-sections,-z,start-stop-gc", "-no-pie")
         self.finish()
 
+    def test_a_loop_in_a_lambda(self) -> None:
+        self.build("lambda")
+        self.finish()
+
     def test_it_goes_with_optimize(self) -> None:
         self.build("legacy", options=("--optimize",))
         self.finish()

@@ -62,6 +62,8 @@ inline constexpr llvm::StringLiteral runsCodeAttribute = "hpc.runs_code";
 inline constexpr llvm::StringLiteral referenceAttribute = "hpc.reference";
 /// On a variable: it has static storage.
 inline constexpr llvm::StringLiteral staticAttribute = "hpc.static";
+/// On a variable: it is in an inline function of C++, or in a template.
+inline constexpr llvm::StringLiteral inInlineAttribute = "hpc.in_inline";
 /// On a variable: each thread has its own.
 inline constexpr llvm::StringLiteral threadLocalAttribute = "hpc.thread_local";
 /// On a function: the compiler writes it.

@@ -133,12 +133,17 @@ const bool Member<File, root, Pointer, object>::isDone = keep();
     };                                                                                             \
     (void)&hpcm_checkpoint::Registrar<HpcmStatic>::isDone;                                         \
   } while (0)
+#define HPCM_KEEP_INLINE_STATIC HPCM_KEEP_STATIC
 #define HPCM_KEEP_MEMBER(root, ...)                                                                \
   template struct hpcm_checkpoint::Member<hpcm_checkpoint::ThisFile, root, decltype(&__VA_ARGS__), \
                                           &__VA_ARGS__>
 #else
 #define HPCM_KEEP_STATIC HPCM_KEEP_GLOBAL
 #define HPCM_KEEP_MEMBER HPCM_KEEP_GLOBAL
+/* In a template, GCC would silently leave the entry out of its section. */
+#define HPCM_KEEP_INLINE_STATIC(root, variable)                                                    \
+  _Pragma("GCC error \"a checkpoint can save this static variable only with -std=c++11 or "        \
+          "later\"")
 #endif
 
 #if __has_attribute(retain)
