@@ -142,8 +142,7 @@ const bool Member<File, root, Pointer, object>::isDone = keep();
 #define HPCM_KEEP_MEMBER HPCM_KEEP_GLOBAL
 /* In a template, GCC would silently leave the entry out of its section. */
 #define HPCM_KEEP_INLINE_STATIC(root, variable)                                                    \
-  _Pragma("GCC error \"a checkpoint can save this static variable only with -std=c++11 or "        \
-          "later\"")
+  _Pragma("GCC error \"checkpoints can save this variable only with -std=c++11 or later\"")
 #endif
 
 #if __has_attribute(retain)
