@@ -18,7 +18,10 @@ def between(run: Run, is_slow: bool, workshop: Workshop) -> Measure | None:
     saving = [*plain[:after], *options, *plain[after:]]
     contenders = [
         Contender(name, [*start, migrated(workshop, run.program, *flags), *run.arguments()])
-        for name, start, flags in [("with checkpoints", saving, ["--checkpoint"]), ("without", plain, [])]
+        for name, start, flags in [
+            ("with checkpoints", saving, ["--checkpoint"]),
+            ("without", plain, []),
+        ]
     ]
     referee = Referee(run, link)
     for contender in contenders:

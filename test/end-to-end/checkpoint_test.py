@@ -91,7 +91,9 @@ class CheckpointTest(ScratchTest):
         shutil.copytree(PROGRAMS / "sample-1", self.folder, dirs_exist_ok=True)
         self.output_of("hpcm-c++", "main.cpp", "-o", "app")
         wanted = self.output_of("hpcm-run", "-n", "2", "./app")
-        result = run("hpcm-run", "-n", "2", "--checkpoint-dir", "saved", "./app", folder=self.folder)
+        result = run(
+            "hpcm-run", "-n", "2", "--checkpoint-dir", "saved", "./app", folder=self.folder
+        )
         self.assertIn("resuming from the checkpoint of iteration", result.stderr)
         self.assertEqual(result.stdout, wanted)
 
@@ -116,7 +118,9 @@ class CheckpointTest(ScratchTest):
         result = self.preempt()
         self.assertRegex(result.stderr, r"'either' \(unsure/main.c:\d+\) leads to a union")
         self.assertNotIn("resumes from the checkpoint", result.stderr)
-        whole = run(*LAUNCH[:-1], "--checkpoint-every", "0.01", "../app", folder=self.folder / "job")
+        whole = run(
+            *LAUNCH[:-1], "--checkpoint-every", "0.01", "../app", folder=self.folder / "job"
+        )
         self.assertEqual(whole.stdout, "1770\n")
 
 
