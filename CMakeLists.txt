@@ -14,6 +14,7 @@ if(HPCM_TESTS)
   add_subdirectory(test/lit)
   add_subdirectory(test/unit)
   add_subdirectory(test/end-to-end)
+  add_subdirectory(test/engines)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,7 @@
 #include "bootstrap/job.h"
 
 #include "bootstrap/launcher_link.h"
+#include "bootstrap/pmix_job.h"
 #include "bootstrap/timeouts.h"
 
 #include <array>
@@ -127,21 +128,58 @@ private:
   bool toldToBuffer = false;
 };
 
-/// Under another launcher each process would believe itself alone, and compute a wrong answer.
-void refuseForeignLauncher() {
-  for (const char *variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"})
-    if (numberIn(variable).value_or(1) > 1)
-      throw std::runtime_error(std::string("this program was started by another launcher (") +
-                               variable + " is set); start it with hpcm-run");
+/// Standard output is a pipe to the launcher, which the C library would fill before flushing.
+void flushEveryLine() {
+  static std::array<char, BUFSIZ> line;
+  std::fflush(stdout);
+  std::setvbuf(stdout, line.data(), _IOLBF, line.size());
+}
+
+/// The variable that shows another launcher to have started several processes; null if none does.
+const char *signOfSeveralProcesses() {
+  for (const char *size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                           "SLURM_STEP_NUM_TASKS", "FLUX_JOB_SIZE"})
+    if (numberIn(size).value_or(1) > 1)
+      return size;
+  // The rest do not tell the size. Where only the rank shows it, the job fails by the other ranks.
+  if (std::getenv("PMI_PORT"))
+    return "PMI_PORT";
+  for (const char *rank : {"PMIX_RANK", "PMI_RANK", "PALS_RANKID", "ALPS_APP_PE"})
+    if (numberIn(rank).value_or(0) > 0)
+      return rank;
+  return nullptr;
+}
+
+std::unique_ptr<Job> joinForeignJob() {
+  std::string obstacle = "it offers no PMIx";
+  if (std::getenv(pmixVariable)) {
+    try {
+      std::unique_ptr<Job> job = joinPmixJob();
+      flushEveryLine();
+      return job;
+    } catch (const std::runtime_error &error) {
+      obstacle = error.what();
+    }
+  }
+  const char *sign = signOfSeveralProcesses();
+  const bool knownAlone =
+      numberIn("OMPI_COMM_WORLD_SIZE") == 1 || numberIn("SLURM_STEP_NUM_TASKS") == 1;
+  if (!sign && std::getenv(pmixVariable) && !knownAlone)
+    sign = pmixVariable;
+  if (!sign)
+    return std::make_unique<LoneJob>();
+  // Each process would believe itself alone, and compute a wrong answer.
+  throw std::runtime_error(std::string("this program was started by another launcher (") + sign +
+                           " is set), and " + obstacle +
+                           "; start it with hpcm-run, or with PMIx: srun --mpi=pmix, or Open "
+                           "MPI's mpirun");
 }
 
 } // namespace
 
 std::unique_ptr<Job> joinJob() {
-  if (!std::getenv(socketVariable)) {
-    refuseForeignLauncher();
-    return std::make_unique<LoneJob>();
-  }
+  if (!std::getenv(socketVariable))
+    return joinForeignJob();
   const int socket = numberIn(socketVariable).value_or(-1);
   const Place place{numberIn(rankVariable).value_or(-1), numberIn(sizeVariable).value_or(0),
                     numberIn(localSizeVariable).value_or(0), numberIn(crowdedVariable) == 1};
@@ -154,10 +192,7 @@ std::unique_ptr<Job> joinJob() {
   // A program that this rank starts is not a rank of this job.
   fcntl(socket, F_SETFD, FD_CLOEXEC);
   unsetenv(socketVariable);
-  // Standard output is a pipe to the launcher, which the C library would fill before flushing.
-  static std::array<char, BUFSIZ> line;
-  std::fflush(stdout);
-  std::setvbuf(stdout, line.data(), _IOLBF, line.size());
+  flushEveryLine();
   return std::make_unique<LaunchedJob>(place, socket);
 }
 

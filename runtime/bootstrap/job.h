@@ -46,7 +46,8 @@ public:
   const Place place;
 };
 
-/// The job that hpcm-run started this process in, or else a job of one rank.
+/// The job that hpcm-run or a launcher with PMIx started this process in, or else a job of one
+/// rank.
 std::unique_ptr<Job> joinJob();
 
 std::string hostName();

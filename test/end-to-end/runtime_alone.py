@@ -48,13 +48,15 @@ def main() -> None:
         (scratch / "CMakeLists.txt").write_text(PROJECT)
         # The build type "None" does not optimize, which keeps the test short.
         settings = ["CMAKE_C_COMPILER=gcc", "CMAKE_CXX_COMPILER=g++", "CMAKE_BUILD_TYPE=None"]
-        # As on a host with no GPU toolkit, which no other test builds for.
-        settings += ["HPCM_CUDA=OFF", "HPCM_HIP=OFF"]
+        # As on a host with no GPU toolkit and no PMIx, which no other test builds for.
+        settings += ["HPCM_CUDA=OFF", "HPCM_HIP=OFF", "HPCM_PMIX=OFF"]
         run("cmake", "-S", scratch, "-B", build, "-G", "Ninja", *(f"-D{each}" for each in settings))
         assert "LLVM" not in (build / "CMakeCache.txt").read_text(), "the runtime looked for LLVM"
         run("cmake", "--build", build, "-j", "2", seconds=800)
         run("cmake", "--install", build, "--prefix", prefix)
         assert run(prefix / "bin/hpcm-run", "-n", "3", build / "sum").stdout == "3\n"
+        refusal = run(build / "sum", status=1, settings={"PMIX_NAMESPACE": "job"}).stderr
+        assert "built without PMIx" in refusal, refusal
         shutil.rmtree(build)
 
         run(prefix / "bin/hpcm-cc", source, "-o", scratch / "sum")

@@ -21,6 +21,8 @@ static void act(void) {
     HPCM_Abort(HPCM_COMM_WORLD, is("abort") ? 7 : 256);
   if (is("no-finalize"))
     _Exit(0);
+  if (is("early-exit"))
+    exit(3);
   if (is("minus-one")) {
     HPCM_Status status;
     HPCM_Sendrecv(&value, 1, HPCM_INT, 0, 0, &value, 1, HPCM_INT, -1, 0, HPCM_COMM_SELF, &status);
