@@ -37,6 +37,7 @@ target_sources(hpcm_checkpoint_state PRIVATE
 
 # Files and hidden state
 target_sources(hpcm_checkpoint_state PRIVATE handle_keeper.cpp library_keeper.cpp
-  files/descriptors.cpp files/history.cpp files/journal.cpp files/keeper.cpp files/notes.cpp
-  files/open_files.cpp files/paths.cpp files/reopening.cpp files/shared_log.cpp files/streams.cpp)
+  files/carried.cpp files/descriptors.cpp files/history.cpp files/journal.cpp files/keeper.cpp
+  files/notes.cpp files/open_files.cpp files/paths.cpp files/reopening.cpp files/shared_log.cpp
+  files/streams.cpp)
 target_sources(hpcm_checkpoint_hooks PRIVATE files/hooks.cpp)

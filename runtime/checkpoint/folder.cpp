@@ -13,6 +13,7 @@ namespace hpcm::checkpoint {
 int rankInJob() { return launch().rank; }
 int ranksInJob() { return launch().ranks; }
 std::string journalFolder() { return std::string(launch().folder) + "/" + journalName; }
+std::string privateFolder() { return launch().privateFolder; }
 std::string nameOfRun() { return std::to_string(launch().run); }
 bool isResumed() { return launch().resumed != 0; }
 

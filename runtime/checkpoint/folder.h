@@ -14,6 +14,9 @@ int ranksInJob();
 /// An absolute path, for notes that must outlast a kill. The launcher makes this folder, keeps it
 /// through restarts and preemptions, and removes it when the job has finished. All ranks share it.
 std::string journalFolder();
+/// Where the rank starts, if its host shares no folder with the launcher; otherwise empty. The
+/// journal is then that of one agent and one run.
+std::string privateFolder();
 /// The same on all ranks of this run of the job, and in no other run.
 std::string nameOfRun();
 bool isResumed();

@@ -27,6 +27,8 @@ const Launch &launch() {
     return known;
   if (const char *folder = std::getenv(folderVariable); folder && std::getenv(socketVariable)) {
     std::string_view(folder).copy(known.folder, sizeof known.folder - 1);
+    if (const char *own = std::getenv(carriedVariable))
+      std::string_view(own).copy(known.privateFolder, sizeof known.privateFolder - 1);
     readNumber(socketVariable, known.socket);
     readNumber(lockVariable, known.lock);
     readNumber(resumedVariable, known.resumed);

@@ -17,6 +17,7 @@ struct Launch {
   std::uint64_t resumed = 0;
   std::uint64_t run = 0;
   char folder[PATH_MAX] = "";
+  char privateFolder[PATH_MAX] = "";
 };
 
 /// It allocates nothing, and keeps its answer when the program changes its environment.

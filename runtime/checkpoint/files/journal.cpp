@@ -1,5 +1,6 @@
 #include "checkpoint/files/journal.h"
 
+#include "checkpoint/files/carried.h"
 #include "checkpoint/files/notes.h"
 #include "checkpoint/files/paths.h"
 #include "checkpoint/folder.h"
@@ -74,7 +75,7 @@ Journal &Journal::instance() {
   return journal;
 }
 
-Journal::Journal() : history(nameOfRun()), resumes(isResumed()) { open(); }
+Journal::Journal() : history(nameOfRun()), resumes(isResumed() && !isCarried()) { open(); }
 
 void Journal::renewIfRemoved() {
   if (log && !log->isRemoved())
@@ -161,6 +162,8 @@ void Journal::commit(const Changes &changes, bool isDurable) {
 std::string Journal::prepare(const std::string &path, Use use) {
   if (use == Use::look && !resumes)
     return path;
+  if (isCarried())
+    requireInPrivateFolder(path, use);
   try {
     const Turn turn(*this);
     if (resumes)
@@ -217,6 +220,10 @@ void Journal::protect(const std::string &path, Use use, const std::optional<Note
   changed[path] |= isPastSetUp;
   if (isPastSetUp)
     markAsOfLoop(path, changes);
+  if (isCarried()) {
+    commit(changes, false);
+    return;
+  }
   const Note &note = taken ? *taken : *now;
   const bool needsCopy = note.isPrefix() && use != Use::append;
   if (needsCopy || !taken)
@@ -493,16 +500,43 @@ void Journal::rollBack(Epoch target, bool hadWritten) {
   removeScratchFiles();
 }
 
+std::vector<std::string> Journal::filesOfLoop() {
+  const Turn turn(*this);
+  std::vector<std::string> paths;
+  for (const auto &[path, isOfLoop] : changed) {
+    if (!isOfLoop)
+      continue;
+    const auto file = history.files.find(path);
+    if (file != history.files.end() && file->second.writers.size() > 1 &&
+        describe(path).value_or(Note()).isPrefix())
+      throw Refusal("several ranks write " + path + ", which needs a folder that all hosts share");
+    paths.push_back(path);
+  }
+  return paths;
+}
+
+void Journal::claim(const std::string &path, bool isFile) {
+  const Turn turn(*this);
+  Changes changes;
+  markAsOfLoop(path, changes);
+  commit(changes, false);
+  hasWritten = changed[path] = true;
+  if (isFile && history.files[path].writers.size() > 1)
+    throw Refusal("ranks that were on different hosts have each written their own " + path);
+}
+
 bool Journal::hasChanged(const std::string &path) {
   const Turn turn(*this);
   const std::string within = path.ends_with('/') ? path : path + "/";
   const auto next = history.files.lower_bound(within);
-  return history.files.contains(path) ||
+  return history.files.contains(path) || (isCarried() && changed.contains(path)) ||
          (next != history.files.end() && next->first.starts_with(within));
 }
 
 void Journal::discard(const std::string &path) {
   const Turn turn(*this);
+  if (isCarried() && changed.erase(path) != 0)
+    unlink(path.c_str());
   removeIfOfSetUp(path);
 }
 

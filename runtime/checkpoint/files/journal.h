@@ -8,6 +8,7 @@
 #include <atomic>
 #include <chrono>
 #include <mutex>
+#include <vector>
 
 namespace hpcm::checkpoint::files {
 
@@ -51,6 +52,11 @@ public:
   void check(Epoch target);
   /// The first rank to come does it for all. `hadWritten` is what `arrive` returned.
   void rollBack(Epoch target, bool hadWritten);
+
+  /// In a private folder, in place of `arrive`: what this rank has changed since its set-up.
+  std::vector<std::string> filesOfLoop();
+  /// Likewise, in place of `rollBack`: it has changed this before the checkpoint.
+  void claim(const std::string &path, bool isFile);
 
   /// Whether the job has changed this file, or any within this folder.
   bool hasChanged(const std::string &path);

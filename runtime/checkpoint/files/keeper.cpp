@@ -1,6 +1,7 @@
 // The section "files".
 #include "checkpoint/files.h"
 
+#include "checkpoint/files/carried.h"
 #include "checkpoint/files/descriptors.h"
 #include "checkpoint/files/journal.h"
 #include "checkpoint/files/paths.h"
@@ -45,19 +46,36 @@ OpenState settledState(bool mustRestore) {
   return OpenState::now(mustRestore);
 }
 
+/// The values are part of the format.
+enum Flag : unsigned { written = 1, carried = 2 };
+
 struct Saved {
   explicit Saved(Reader &section)
-      : epoch(section.number()), hadWritten(section.number() != 0), folder(section.text()),
-        setUp(OpenState::read(section)), state(OpenState::read(section)) {}
+      : epoch(section.number()), flags(section.number()), hadWritten(flags & written),
+        folder(section.text()), setUp(OpenState::read(section)), state(OpenState::read(section)),
+        files(flags & carried ? CarriedFiles::read(section) : CarriedFiles()) {
+    if ((flags & carried) || isCarried())
+      for (OpenState *each : {&setUp, &state})
+        relocate(*each, folder, isCarried() ? privateFolder() : firstFolder);
+  }
 
   Epoch epoch;
+  std::uint64_t flags;
   bool hadWritten;
   std::string folder;
   OpenState setUp, state;
+  CarriedFiles files;
 };
 
 /// A set-up that the journal cannot tell of the loop's files would write over them.
 void checkJournalKnowsFiles(const Saved &saved) {
+  if (saved.hadWritten && isCarried() && !(saved.flags & carried))
+    throw Refusal("it has written files in " + saved.folder + ", which this host does not share");
+  if (saved.hadWritten && !isCarried() && (saved.flags & carried))
+    throw Refusal("it carries the files of hosts that shared no folder, so it resumes only with "
+                  "--on and an engine");
+  if (isCarried())
+    return;
   if (saved.folder != firstFolder && Journal::instance().hasChanged(saved.folder))
     throw Refusal("it has written files in " + saved.folder + ", and now runs in " + firstFolder);
   if (saved.hadWritten)
@@ -89,19 +107,29 @@ public:
     StringWriter formats;
     standard.save(formats);
     refuseSharedMappings();
-    const bool hasWritten = Journal::instance().arrive(currentIteration(), state.held());
+    const CarriedFiles files = isCarried() ? CarriedFiles::now() : CarriedFiles();
+    const bool hasWritten = isCarried()
+                                ? !files.isEmpty()
+                                : Journal::instance().arrive(currentIteration(), state.held());
     section.number(currentIteration());
-    section.number(hasWritten);
-    section.text(firstFolder);
+    section.number((hasWritten ? written : 0) | (isCarried() ? carried : 0));
+    section.text(isCarried() ? privateFolder() : firstFolder);
     setUp.write(section);
     state.write(section);
+    if (isCarried()) {
+      files.write(section);
+      files.writeContents(section);
+    }
     section.bytes(formats.written.data(), formats.written.size());
   }
 
   void check(Reader &section) override {
     const OwnCalls own;
     const Saved saved(section);
-    Journal::instance().check(saved.epoch);
+    if (isCarried())
+      saved.files.claim();
+    else
+      Journal::instance().check(saved.epoch);
     if (saved.setUp.streams.size() != setUp.streams.size() ||
         saved.setUp.plainNumbers() != setUp.plainNumbers())
       throw Refusal("its set-up has left " + namesIn(setUp) + " open, and in the saved run " +
@@ -113,7 +141,10 @@ public:
     const OwnCalls own;
     const Saved saved(section);
     Journal &journal = Journal::instance();
-    journal.rollBack(saved.epoch, saved.hadWritten);
+    if (isCarried())
+      saved.files.restoreContents(section);
+    else
+      journal.rollBack(saved.epoch, saved.hadWritten);
     saved.state.reopen();
     // A file whose name holds the time, say: the loop goes on with that of the first run.
     const HeldFiles before = saved.setUp.held();
