@@ -50,6 +50,7 @@ endif()
 add_subdirectory(checkpoint)
 if(HPCM_TESTS)
   add_subdirectory(test/checkpoint)
+  add_subdirectory(test/hosts)
 endif()
 
 # Devices

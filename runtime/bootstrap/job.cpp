@@ -197,6 +197,8 @@ std::unique_ptr<Job> joinJob() {
 }
 
 std::string hostName() {
+  if (const char *given = std::getenv(hostVariable))
+    return given;
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();

@@ -50,6 +50,9 @@ public:
 /// rank.
 std::unique_ptr<Job> joinJob();
 
+/// Private to the launcher and the runtime: a name that no other host of the job has.
+inline constexpr const char *hostVariable = "HPCM_LAUNCHER_HOST";
+
 std::string hostName();
 
 } // namespace hpcm::bootstrap

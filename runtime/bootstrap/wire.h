@@ -83,6 +83,10 @@ bool sendAll(int socket, std::string_view bytes);
 /// Cuts a byte stream into frames.
 class FrameReader {
 public:
+  FrameReader() = default;
+  /// For frames that have come some other way.
+  explicit FrameReader(std::string bytes) : pending(std::move(bytes)) {}
+
   /// Takes what the socket holds, without waiting. Returns false at the end of the stream.
   bool fill(int socket);
   /// Throws std::runtime_error if the stream holds something other than frames.

@@ -54,7 +54,8 @@ Process::Process(bootstrap::Job &job, int threadLevel)
     transport = std::make_unique<transport::Transport>(
         transport::Settings{
             place.size, place.localSize == place.size, settings.tcpOnly, onLostMessage,
-            deviceMemory && settings.devicePaths.route == DevicePaths::Route::Network},
+            deviceMemory && settings.devicePaths.route == DevicePaths::Route::Network,
+            place.localSize},
         mailbox);
 
   // A card is a host's name, a zero byte, and an address.

@@ -19,6 +19,8 @@ struct Ending {
     Refused,
   };
 
+  bool isToBeResumed() const { return cause == Cause::Lost || cause == Cause::Preempted; }
+
   Cause cause = Cause::Finished;
   int status = 0;
   /// Follows "hpcm-run: ". It may be empty.

@@ -1,5 +1,7 @@
 #include "launcher/placement.h"
 
+#include "device/cpu/cores.h"
+
 #include <algorithm>
 #include <fstream>
 #include <map>
@@ -54,6 +56,21 @@ std::vector<Processors> shareCores(const std::vector<Processors> &cores, int ran
       shares[rank].insert(shares[rank].end(), units[unit].begin(), units[unit].end());
   }
   return shares;
+}
+
+Seating seatHere(int ranks) {
+  const std::vector<Processors> cores = usableCores();
+  int processors = 0;
+  for (const Processors &core : cores)
+    processors += static_cast<int>(core.size());
+  // Under a CPU quota, a rank that spins uses up the time of those that have work.
+  Seating seating{
+      {}, ranks, ranks > processors || ranks > cpu::quotaInCores("/").value_or(processors)};
+  for (int rank = 0; Processors &share : shareCores(cores, ranks)) {
+    seating.seats.push_back({rank, rank, std::move(share), std::nullopt});
+    ++rank;
+  }
+  return seating;
 }
 
 } // namespace hpcm::launcher

@@ -2,7 +2,6 @@
 
 #include "bootstrap/wire.h"
 #include "checkpoint/protocol.h"
-#include "device/cpu/cores.h"
 
 #include <array>
 #include <cerrno>
@@ -81,7 +80,8 @@ void joinCheckpoints(const Recovery::Start &start, int rank, int socket) {
   setenv(checkpoint::resumedVariable, std::to_string(start.resumed).c_str(), 1);
   setenv(checkpoint::runVariable, std::to_string(start.run).c_str(), 1);
   setenv(checkpoint::socketVariable, std::to_string(inheritOutOfTheWay(socket)).c_str(), 1);
-  setenv(checkpoint::lockVariable, std::to_string(inheritOutOfTheWay(start.lock)).c_str(), 1);
+  if (start.lock >= 0)
+    setenv(checkpoint::lockVariable, std::to_string(inheritOutOfTheWay(start.lock)).c_str(), 1);
 }
 
 /// Returns only on failure, with errno set. Like mpirun, it also looks in the current folder.
@@ -98,18 +98,10 @@ void execute(std::vector<std::string> command) {
 
 } // namespace
 
-ProcessGroup::ProcessGroup(const Options &options, const sigset_t &signalMask,
+ProcessGroup::ProcessGroup(const Options &options, Seating seating, const sigset_t &signalMask,
                            std::optional<Recovery::Start> checkpoints)
-    : options(options), signalMask(signalMask), checkpoints(std::move(checkpoints)) {
-  const std::vector<Processors> cores = usableCores();
-  shares = shareCores(cores, options.ranks);
-  int processors = 0;
-  for (const Processors &core : cores)
-    processors += static_cast<int>(core.size());
-  // Under a CPU quota, a rank that spins uses up the time of those that have work.
-  crowded =
-      options.ranks > processors || options.ranks > cpu::quotaInCores("/").value_or(processors);
-
+    : seating(std::move(seating)), options(options), signalMask(signalMask),
+      checkpoints(std::move(checkpoints)) {
   auto [guardEnd, ourEnd] = makePipe();
   guard = checked(fork());
   if (guard == 0) {
@@ -129,7 +121,7 @@ ProcessGroup::~ProcessGroup() {
 
 void ProcessGroup::signal(int number) const { kill(-guard, number); }
 
-RankProcess ProcessGroup::start(int rank) {
+RankProcess ProcessGroup::start(const Seat &seat) {
   auto [output, rankOutput] = makePipe();
   auto [errors, rankErrors] = makePipe();
   auto [socket, rankSocket] = makeSockets();
@@ -140,7 +132,7 @@ RankProcess ProcessGroup::start(int rank) {
 
   const pid_t id = checked(fork());
   if (id == 0) {
-    becomeRank(rank, rankOutput.get(), rankErrors.get(), rankSocket.get(),
+    becomeRank(seat, rankOutput.get(), rankErrors.get(), rankSocket.get(),
                rankCheckpointSocket.get());
     const int error = errno;
     _exit(write(rankOutcome.get(), &error, sizeof error) < 0 ? 126 : 127);
@@ -154,27 +146,27 @@ RankProcess ProcessGroup::start(int rank) {
   return {id, std::move(output), std::move(errors), std::move(socket), std::move(checkpointSocket)};
 }
 
-void ProcessGroup::becomeRank(int rank, int output, int errors, int socket,
+void ProcessGroup::becomeRank(const Seat &seat, int output, int errors, int socket,
                               int checkpointSocket) const {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (setpgid(0, guard) != 0)
     return;
   leaveTerminal();
   if (options.bind)
-    bindTo(shares[rank]);
-  if (rank != 0)
+    bindTo(seat.processors);
+  if (seat.rank != 0)
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
   fcntl(socket, F_SETFD, 0);
-  setEnvironment(rank, checkpoints ? inheritOutOfTheWay(socket) : socket);
+  setEnvironment(seat, checkpoints ? inheritOutOfTheWay(socket) : socket);
   if (checkpoints)
-    joinCheckpoints(*checkpoints, rank, checkpointSocket);
+    joinCheckpoints(*checkpoints, seat.rank, checkpointSocket);
   sigprocmask(SIG_SETMASK, &signalMask, nullptr);
   execute(options.command);
 }
 
-void ProcessGroup::setEnvironment(int rank, int socket) const {
+void ProcessGroup::setEnvironment(const Seat &seat, int socket) const {
   for (const auto &[name, value] : options.environment)
     setenv(name.c_str(), value.c_str(), 1);
   const auto set = [](std::initializer_list<const char *> names, int value) {
@@ -182,14 +174,19 @@ void ProcessGroup::setEnvironment(int rank, int socket) const {
       setenv(name, std::to_string(value).c_str(), 1);
   };
   // Legacy codes choose their GPU by their home MPI's variables, before they initialize it.
-  set({bootstrap::rankVariable, bootstrap::localRankVariable, "OMPI_COMM_WORLD_LOCAL_RANK",
-       "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"},
-      rank);
-  set({bootstrap::sizeVariable, bootstrap::localSizeVariable, "OMPI_COMM_WORLD_LOCAL_SIZE",
-       "MV2_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"},
-      options.ranks);
+  set({bootstrap::localRankVariable, "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+       "MPI_LOCALRANKID"},
+      seat.localRank);
+  set({bootstrap::localSizeVariable, "OMPI_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE",
+       "MPI_LOCALNRANKS"},
+      seating.localSize);
+  set({bootstrap::rankVariable}, seat.rank);
+  set({bootstrap::sizeVariable}, options.ranks);
   set({bootstrap::socketVariable}, socket);
-  set({bootstrap::crowdedVariable}, crowded ? 1 : 0);
+  set({bootstrap::crowdedVariable}, seating.isCrowded ? 1 : 0);
+  if (seat.gpus)
+    for (const char *name : gpuVariables)
+      setenv(name, seat.gpus->c_str(), 1);
 }
 
 } // namespace hpcm::launcher

@@ -26,24 +26,24 @@ struct RankProcess {
 class ProcessGroup {
 public:
   /// Ranks start with `signalMask` in place of the launcher's.
-  ProcessGroup(const Options &options, const sigset_t &signalMask,
+  ProcessGroup(const Options &options, Seating seating, const sigset_t &signalMask,
                std::optional<Recovery::Start> checkpoints);
   ProcessGroup(const ProcessGroup &) = delete;
   ~ProcessGroup();
 
   /// Throws LaunchError if the program cannot be run.
-  RankProcess start(int rank);
+  RankProcess start(const Seat &seat);
   void signal(int number) const;
 
+  const Seating seating;
+
 private:
-  void setEnvironment(int rank, int socket) const;
-  void becomeRank(int rank, int output, int errors, int socket, int checkpointSocket) const;
+  void setEnvironment(const Seat &seat, int socket) const;
+  void becomeRank(const Seat &seat, int output, int errors, int socket, int checkpointSocket) const;
 
   const Options &options;
   sigset_t signalMask;
   const std::optional<Recovery::Start> checkpoints;
-  std::vector<Processors> shares;
-  bool crowded = false;
   pid_t guard = 0;
   Descriptor lifeline;
 };

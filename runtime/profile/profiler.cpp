@@ -131,6 +131,26 @@ std::vector<Energy> energySince(const std::vector<Energy> &before) {
 
 } // namespace
 
+void shiftRecord(const fs::path &path, Nanoseconds offset) {
+  std::vector<char> bytes(fs::file_size(path));
+  const auto size = static_cast<std::streamsize>(bytes.size());
+  std::fstream file(path, std::ios::binary | std::ios::in | std::ios::out);
+  if (bytes.size() < sizeof(Record) || !file.read(bytes.data(), size))
+    return;
+  Record &record = *reinterpret_cast<Record *>(bytes.data());
+  if (record.start == 0 || Record::sizeFor(record.ranks, record.eventCapacity) != bytes.size())
+    return;
+  record.start += offset;
+  record.lastChange += offset;
+  if (record.thinnedFrom != 0)
+    record.thinnedFrom += offset;
+  for (Entry &entry : record.entries)
+    entry.time -= entry.open * static_cast<std::uint64_t>(offset);
+  for (Event &event : record.events().first(std::min(record.eventCount, record.eventCapacity)))
+    event.start += offset;
+  file.seekp(0).write(bytes.data(), size);
+}
+
 Profiler::Profiler(const fs::path &given, int ranks)
     : given(given), folder(fs::absolute(given)), ranks(ranks),
       eventCapacity(std::clamp(eventsOfAJob / ranks, fewestEventsOfARank, mostEventsOfARank)) {

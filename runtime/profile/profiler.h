@@ -33,6 +33,9 @@ private:
   Nanoseconds start = 0;
 };
 
+/// For a record that moves to a host with another clock: adds `offset` to its points in time.
+void shiftRecord(const std::filesystem::path &path, Nanoseconds offset);
+
 } // namespace hpcm::profile
 
 #endif

@@ -143,6 +143,8 @@ struct Settings {
   void (*fail)(const std::string &reason) = nullptr;
   /// Whether UCX should load its support for GPUs even in a job of one host.
   bool carriesDeviceMemory = false;
+  /// How many of the ranks are on this host.
+  int localRanks = 1;
 };
 
 } // namespace hpcm::transport

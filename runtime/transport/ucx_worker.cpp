@@ -144,6 +144,18 @@ std::string transportsWithinHost(int ranks) {
   return roomy ? "posix,sysv" : "sysv";
 }
 
+/// All transports, but for the ways of sharing memory that are closed or of no use.
+std::string transportsAcrossHosts(int localRanks) {
+  const std::string open = localRanks > 1 ? transportsWithinHost(localRanks) : "";
+  if (open == "sm")
+    return "all";
+  std::string closed = "^xpmem,knem";
+  for (const std::string name : {"posix", "sysv", "cma"})
+    if (open.find(name) == std::string::npos)
+      closed += "," + name;
+  return closed;
+}
+
 ucp_context_h createContext(const Settings &settings) {
   ucp_config_t *config = nullptr;
   require(ucp_config_read(nullptr, nullptr, &config), "read its settings");
@@ -153,6 +165,9 @@ ucp_context_h createContext(const Settings &settings) {
         (settings.tcpOnly ? "tcp" : transportsWithinHost(settings.ranks)) +
         (settings.carriesDeviceMemory ? ",cuda,rocm" : "");
     require(ucp_config_modify(config, "TLS", transports.c_str()), "set transports");
+  } else if (!std::getenv("UCX_TLS")) {
+    require(ucp_config_modify(config, "TLS", transportsAcrossHosts(settings.localRanks).c_str()),
+            "set transports");
   }
   if (settings.oneHost)
     require(ucp_config_modify(config, "NET_DEVICES", settings.tcpOnly ? "lo" : "all"),
@@ -167,7 +182,9 @@ ucp_context_h createContext(const Settings &settings) {
         ucp_config_modify(config, ("TCP_" + name).c_str(), "68K");
 
   // TCP can only imitate a read of remote memory, by asking for a write.
-  if (settings.tcpOnly && !std::getenv("UCX_RNDV_SCHEME"))
+  const bool usesTcp =
+      settings.tcpOnly || (!settings.oneHost && access("/dev/infiniband", F_OK) != 0);
+  if (usesTcp && !std::getenv("UCX_RNDV_SCHEME"))
     require(ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy"), "choose a protocol");
 
   ucp_params_t parameters{};

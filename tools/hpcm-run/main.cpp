@@ -1,5 +1,5 @@
-#include "launcher/engine.h"
-#include "launcher/local_job.h"
+#include "launcher/agent/agent.h"
+#include "launcher/job.h"
 #include "launcher/options.h"
 
 #include <cstdio>
@@ -8,14 +8,13 @@ using namespace hpcm::launcher;
 
 int main(int argc, char **argv) {
   try {
-    const Options options = parseOptions({argv + 1, argv + argc});
-    if (options.action == Options::Action::Run && options.engine != "local") {
-      if (const auto status = chooseEngine(options)->submit())
-        return *status;
-      throw LaunchError("this version cannot coordinate agents");
-    }
+    openStandardStreams();
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    if (argc > 1 && arguments[0].substr(0, arguments[0].find('=')) == "--agent")
+      return runAgent(arguments);
+    const Options options = parseOptions(arguments);
     if (options.action == Options::Action::Run)
-      return runLocally(options);
+      return runJob(options);
     std::fputs(options.action == Options::Action::Help ? usage : "hpcm-run " HPCM_RELEASE "\n",
                stdout);
     return 0;

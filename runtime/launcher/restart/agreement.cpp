@@ -155,7 +155,8 @@ void Agreement::noteReached(Attempt &current, int rank, std::string_view text) {
   current.atEntry[rank] = TrafficReport::read(report);
   current.atCut[rank] = TrafficReport::read(report);
   if (rank == 0)
-    current.manifest.input = recovery.input.positionBefore(report.number());
+    current.manifest.input =
+        recovery.input.positionBefore(report.number() + channels.inputUnderWay());
   channels.catchUp(rank);
   current.manifest.parts[rank].output = recovery.markOutput(rank);
   current.hasReached[rank] = true;

@@ -106,7 +106,8 @@ void Coordinator::restored(int rank, std::string_view text) {
   channels.catchUp(rank);
   recovery.resumeOutput(rank);
   if (rank == 0)
-    inputPosition = recovery.input.positionBefore(StringReader(text).number());
+    inputPosition =
+        recovery.input.positionBefore(StringReader(text).number() + channels.inputUnderWay());
   if (!isLast)
     return;
   const std::uint64_t saved = recovery.store.lastGood().value().manifest.input;

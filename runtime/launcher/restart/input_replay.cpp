@@ -15,13 +15,12 @@ using checkpoint::Refusal;
 
 constexpr std::size_t chunkSize = 64 << 10;
 
-/// A job in the background that reads its terminal is stopped.
-bool isInBackground() {
-  const pid_t foreground = tcgetpgrp(STDIN_FILENO);
+} // namespace
+
+bool isInBackgroundOf(int terminal) {
+  const pid_t foreground = tcgetpgrp(terminal);
   return foreground > 0 && foreground != getpgrp();
 }
-
-} // namespace
 
 InputReplay::InputReplay(std::string path)
     : path(std::move(path)), isTerminal(isatty(STDIN_FILENO) != 0) {
@@ -88,7 +87,7 @@ std::uint64_t InputReplay::positionBefore(std::uint64_t buffered) const {
 
 std::array<pollfd, 2> InputReplay::watches() const {
   const bool wantsMore = writingEnd && !hasEnded && (fed == size() || received < size()) &&
-                         !(isTerminal && isInBackground());
+                         !(isTerminal && isInBackgroundOf(STDIN_FILENO));
   return {{{wantsMore ? STDIN_FILENO : -1, POLLIN, 0},
            {fed < size() ? writingEnd.get() : -1, POLLOUT, 0}}};
 }

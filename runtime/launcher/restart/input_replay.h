@@ -12,6 +12,9 @@
 
 namespace hpcm::launcher {
 
+/// A job in the background that reads its terminal is stopped.
+bool isInBackgroundOf(int terminal);
+
 /// Members that use the record's file throw a checkpoint::Refusal.
 class InputReplay {
 public:

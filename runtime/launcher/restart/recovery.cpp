@@ -39,14 +39,14 @@ Recovery::Start Recovery::prepareRun() {
   for (const std::string &complaint : store.findLastGood())
     warn(complaint);
   const auto &last = store.lastGood();
-  if (restarts > 0)
-    errors.say("hpcm-run: restart " + std::to_string(restarts) + " of " +
-               std::to_string(mostRestarts) + ", " + nextStart());
+  if (!announcement.empty())
+    errors.say("hpcm-run: " + announcement + nextStart());
+  isPreempted = hasCommitted = false;
   ledger.startRun(last.has_value());
   for (int rank = 0; rank < ranks; ++rank)
     output.discard(rank);
   try {
-    if (restarts == 0 && store.hasCheckpoints())
+    if (announcement.empty() && store.hasCheckpoints())
       input.continueRecord();
     return {store.root, last ? last->number : 0, lock, input.startRun(), input.feeder()};
   } catch (const Refusal &reason) {
@@ -59,7 +59,7 @@ std::string Recovery::admit(const checkpoint::Identity &job) {
     return objection;
   try {
     const bool wasOurs = store.admit(job);
-    if (restarts == 0 && wasOurs)
+    if (announcement.empty() && wasOurs)
       errors.say("hpcm-run: resuming " + nextStart());
     // A user who must type the input again needs the prompts too.
     const bool isContinued = wasOurs && (store.lastGood() || !isatty(STDIN_FILENO));
@@ -102,13 +102,21 @@ void Recovery::commit(std::int32_t attempt, const checkpoint::Manifest &manifest
   store.commit(attempt, manifest);
   for (int rank = 0; rank < ranks; ++rank)
     ledger.trust(rank, manifest.parts[rank].output.position);
+  hasCommitted = true;
+  if (afterCommit)
+    afterCommit();
 }
 
-bool Recovery::restartsAfter(Ending &ending) {
+bool Recovery::restartsAfter(Ending &ending, const std::function<bool()> &mayResume) {
   if (ending.cause == Cause::Lost && isPreempted)
     ending = {Cause::Preempted, preemptedStatus, "preempted, and " + ending.message};
-  if (ending.cause == Cause::Lost && restarts < mostRestarts) {
-    ++restarts;
+  // A preemption that has saved nothing counts as a restart, lest it repeat for ever.
+  const bool isFree = ending.cause == Cause::Preempted && hasCommitted;
+  if ((isFree || restarts < mostRestarts) &&
+      (ending.cause == Cause::Lost || (ending.cause == Cause::Preempted && mayResume()))) {
+    announcement = isFree ? "resuming "
+                          : "restart " + std::to_string(++restarts) + " of " +
+                                std::to_string(mostRestarts) + ", ";
     errors.say("hpcm-run: " + ending.message);
     return true;
   }
@@ -139,7 +147,7 @@ void Recovery::showHeldBack() {
 }
 
 void Recovery::leaveFolder(const Ending &ending) {
-  const bool isToBeResumed = ending.cause == Cause::Lost || ending.cause == Cause::Preempted;
+  const bool isToBeResumed = ending.isToBeResumed();
   if (store.hasCheckpoints() ? ending.cause == Cause::Finished : !isToBeResumed) {
     store.clear();
     return;

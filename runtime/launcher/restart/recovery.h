@@ -8,6 +8,7 @@
 #include "launcher/restart/output_ledger.h"
 #include "launcher/restart/store.h"
 
+#include <functional>
 #include <random>
 
 namespace hpcm::launcher {
@@ -46,7 +47,8 @@ public:
   void commit(std::int32_t attempt, const checkpoint::Manifest &manifest);
 
   /// Returns whether to run again. If not, the folder is left ready for the next command.
-  bool restartsAfter(Ending &ending);
+  /// `mayResume` is asked after a preemption.
+  bool restartsAfter(Ending &ending, const std::function<bool()> &mayResume);
   void warn(const std::string &text) { errors.say("hpcm-run: warning: " + text); }
 
   const int ranks;
@@ -58,6 +60,7 @@ public:
   InputReplay input;
   /// SIGTERM has come, so no run follows this one.
   bool isPreempted = false;
+  std::function<void()> afterCommit;
 
 private:
   std::string nextStart() const;
@@ -68,6 +71,9 @@ private:
   LineMerger &errors;
   const int mostRestarts;
   int restarts = 0;
+  /// What to say when the next run starts; empty for the first.
+  std::string announcement;
+  bool hasCommitted = false;
   bool hasUnmigratedRank = false;
 };
 

@@ -82,6 +82,20 @@ Store::Store(const std::string &given, int ranks)
   mkdir(pathOf(journalName).c_str(), 0777);
 }
 
+int Store::ranksIn(const std::string &folder) {
+  std::error_code error;
+  if (fs::exists(fs::path(folder) / finishedName, error))
+    return 0;
+  for (const fs::path &entry : fs::directory_iterator(folder, error)) {
+    try {
+      if (entry.filename().native().starts_with(checkpointPrefix))
+        return static_cast<int>(Manifest::decode(readWhole(entry / manifestName)).parts.size());
+    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): `findLastGood` reports it.
+    }
+  }
+  return 0;
+}
+
 std::vector<std::uint64_t> Store::numbersAfter(std::string_view prefix) const {
   std::vector<std::uint64_t> numbers;
   std::error_code error;

@@ -21,6 +21,9 @@ public:
   /// Makes the folder and locks it. Throws LaunchError.
   Store(const std::string &given, int ranks);
 
+  /// The number of ranks of the checkpoints in a folder, or 0 if it has none. It takes no lock.
+  static int ranksIn(const std::string &folder);
+
   /// Looks for the newest checkpoint that is whole, and says what is wrong with each newer one.
   /// Throws LaunchError if they are of a later format or of another number of ranks.
   std::vector<std::string> findLastGood();

@@ -1,13 +1,10 @@
-#include "launcher/local_run.h"
+#include "launcher/run.h"
 
-#include "bootstrap/job.h"
 #include "launcher/deadlock_watch.h"
 #include "launcher/freeze_watch.h"
-#include "launcher/process_group.h"
 #include "launcher/rendezvous.h"
 #include "launcher/restart/coordinator.h"
 
-#include <array>
 #include <chrono>
 #include <cstring>
 #include <poll.h>
@@ -30,39 +27,26 @@ constexpr auto timeToTerminate = 500ms;
 constexpr auto timeAfterInterrupt = 3s;
 constexpr auto promptDelay = 200ms;
 
-bootstrap::Seconds freezeTimeout(const Options &options) {
-  try {
-    return bootstrap::freezeTimeout(options.variable(bootstrap::freezeVariable));
-  } catch (const std::runtime_error &error) {
-    throw LaunchError(error.what(), 1);
-  }
-}
-
-class LocalRun final : RankChannels {
+class Run final : RankChannels, RankEvents {
 public:
-  LocalRun(const Options &options, Console &console, Recovery *recovery)
-      : freezes(options.ranks, freezeTimeout(options)), deadlocks(options.ranks),
-        signals(console.signals), recovery(recovery),
-        group(options, signals.before,
-              recovery ? std::optional(recovery->prepareRun()) : std::nullopt),
-        readers(options.ranks), checkpointReaders(options.ranks), rendezvous(options.ranks),
-        output(console.output), errors(console.errors), running(options.ranks) {
+  Run(const Options &options, Console &console, Recovery *recovery, Ranks &ranks)
+      : size(options.ranks), freezes(size, freezeTimeout(options)), deadlocks(size),
+        console(console), recovery(recovery), ranks(ranks), rendezvous(size),
+        output(console.output), errors(console.errors), hasEnded(size), running(size) {
     if (recovery)
       coordinator.emplace(*recovery, static_cast<RankChannels &>(*this));
-    for (int rank = 0; rank < options.ranks; ++rank)
-      ranks.push_back(group.start(rank));
+    ranks.start(*this);
   }
 
   Ending run() {
-    while (running > 0) {
+    while (running > 0 && !isAbandoned()) {
       serve();
       findFrozenRank();
       stopIfFailed();
       coordinate();
       escalate();
     }
-    for (int rank = 0; rank < std::ssize(ranks); ++rank)
-      drain(rank);
+    conclude();
     stopIfFailed();
     if (const auto &failure = rendezvous.failure())
       stopFor(*failure);
@@ -77,40 +61,47 @@ private:
     int signal;
   };
 
-  static std::string name(int rank) {
-    return "rank " + std::to_string(rank) + " on " + bootstrap::hostName();
+  std::string name(int rank) const {
+    return "rank " + std::to_string(rank) + " on " + ranks.hostOf(rank);
+  }
+
+  bool isAbandoned() const { return lastMoment && Clock::now() >= *lastMoment; }
+
+  void conclude() {
+    ranks.conclude(!verdict || !verdict->isToBeResumed());
+    while (!ranks.hasConcluded() && !isAbandoned()) {
+      nextStep.reset();
+      serve();
+      stopIfFailed();
+    }
+    for (int rank = 0; rank < size; ++rank) {
+      // The next run finishes the line.
+      if (!verdict || !verdict->isToBeResumed())
+        output.flush(rank);
+      errors.flush(rank);
+    }
   }
 
   /// Waits for events and handles them.
   void serve() {
+    const int signals = console.signals.descriptor.get();
     std::vector<pollfd> watches;
-    for (const RankProcess &rank : ranks)
-      for (const Descriptor *descriptor :
-           {&rank.output, &rank.errors, &rank.socket, &rank.checkpointSocket})
-        watches.push_back({descriptor->get(), POLLIN, 0});
-    watches.push_back({signals.descriptor.get(), POLLIN, 0});
+    ranks.watch(watches);
+    const std::size_t ofRanks = watches.size();
+    watches.push_back({signals, POLLIN, 0});
     const bool servesInput = recovery && !verdict;
     if (servesInput)
       std::ranges::copy(recovery->input.watches(), std::back_inserter(watches));
     poll(watches.data(), watches.size(), patience());
-    if (watches[0].revents || watches[1].revents)
-      lastOutput = Clock::now();
-    for (int rank = 0; rank < std::ssize(ranks); ++rank) {
-      if (watches[4 * rank].revents)
-        relay(rank, ranks[rank].output, output);
-      if (watches[4 * rank + 1].revents)
-        relay(rank, ranks[rank].errors, errors);
-      if (watches[4 * rank + 2].revents || watches[4 * rank + 3].revents)
-        listen(rank);
-    }
+    ranks.serve(std::span(watches).first(ofRanks));
     if (servesInput)
-      serveInput(&watches[4 * ranks.size() + 1]);
+      serveInput(&watches[ofRanks + 1]);
     if (interactive && Clock::now() - lastOutput >= promptDelay) {
       output.flush(0);
       errors.flush(0);
     }
     signalfd_siginfo signal{};
-    while (read(signals.descriptor.get(), &signal, sizeof signal) > 0)
+    while (read(signals, &signal, sizeof signal) > 0)
       handle(static_cast<int>(signal.ssi_signo));
   }
 
@@ -119,8 +110,9 @@ private:
         interactive ? std::min(promptDelay, freezes.interval) : freezes.interval;
     if (nextStep)
       left = nextStep->when - Clock::now();
-    else if (coordinator)
+    else if (coordinator && running > 0)
       left = std::min(left, coordinator->patience());
+    left = std::min(left, ranks.patience());
     return static_cast<int>(
         std::max(std::chrono::ceil<std::chrono::milliseconds>(left), 0ms).count());
   }
@@ -134,61 +126,28 @@ private:
     }
   }
 
-  /// One read takes all that a pipe of the default size can hold. Returns whether it may hold more.
-  static bool relay(int rank, Descriptor &pipe, LineMerger &merger) {
-    std::array<char, 65536> chunk;
-    const ssize_t length = pipe ? read(pipe.get(), chunk.data(), chunk.size()) : -1;
-    if (length > 0)
-      merger.add(rank, {chunk.data(), static_cast<size_t>(length)});
-    if (length == 0)
-      pipe.close();
-    return length == std::ssize(chunk);
+  void wrote(int rank, Stream stream, std::string_view text) override {
+    if (rank == 0)
+      lastOutput = Clock::now();
+    (stream == Stream::Output ? output : errors).add(rank, text);
   }
 
-  static void relayAll(int rank, Descriptor &pipe, LineMerger &merger) {
-    // Bounded, since something that the rank started may still be writing.
-    constexpr int mostReads = 64;
-    for (int reads = 0; reads < mostReads && relay(rank, pipe, merger);)
-      ++reads;
-  }
-
-  void catchUp(int rank) override { relayAll(rank, ranks[rank].output, output); }
-
-  void drain(int rank) {
-    catchUp(rank);
-    relayAll(rank, ranks[rank].errors, errors);
-    // The next run finishes the line.
-    if (!verdict || (verdict->cause != Cause::Lost && verdict->cause != Cause::Preempted))
-      output.flush(rank);
-    errors.flush(rank);
-  }
+  void catchUp(int rank) override { ranks.catchUp(rank); }
+  std::uint64_t inputUnderWay() const override { return ranks.inputUnderWay(); }
 
   void send(int rank, const bootstrap::Frame &frame) override {
-    bootstrap::sendAll(ranks[rank].checkpointSocket.get(), bootstrap::encode(frame));
+    ranks.send(rank, Channel::Checkpoints, bootstrap::encode(frame));
   }
 
-  void listen(int rank) {
-    if (coordinator)
-      listenOn(rank, ranks[rank].checkpointSocket, checkpointReaders[rank],
-               [&](const bootstrap::Frame &frame) { coordinator->heard(rank, frame); });
-    listenOn(rank, ranks[rank].socket, readers[rank],
-             [&](const bootstrap::Frame &frame) { heard(rank, frame); });
+  void garbled(int rank, const std::string &reason) override {
+    rendezvous.fail({rank, 1, "failed: " + reason});
   }
 
-  template <class Action>
-  void listenOn(int rank, Descriptor &socket, bootstrap::FrameReader &reader, Action action) {
-    if (socket && !reader.fill(socket.get()))
-      socket.close();
-    try {
-      while (const auto frame = reader.next())
-        action(*frame);
-    } catch (const std::runtime_error &error) {
-      rendezvous.fail({rank, 1, std::string("failed: ") + error.what()});
-      socket.close();
+  void heard(int rank, Channel channel, const bootstrap::Frame &frame) override {
+    if (channel == Channel::Checkpoints) {
+      coordinator.value().heard(rank, frame);
+      return;
     }
-  }
-
-  void heard(int rank, const bootstrap::Frame &frame) {
     freezes.heard(rank);
     if (frame.kind == Kind::Stalled || frame.kind == Kind::StillStalled)
       act(deadlocks.heard(rank, frame));
@@ -203,24 +162,23 @@ private:
     const std::string answers = rendezvous.heard(rank, frame);
     if (answers.empty())
       return;
-    for (const RankProcess &each : ranks)
-      bootstrap::sendAll(each.socket.get(), answers);
+    ranks.sendToAll(answers);
     if (frame.kind != Kind::Leave)
       return;
     deadlocks.reset();
-    for (int each = 0; each < std::ssize(ranks); ++each)
+    for (int each = 0; each < size; ++each)
       freezes.forget(each);
   }
 
   void act(const DeadlockWatch::Outcome &outcome) {
     for (const auto &[rank, frame] : outcome.frames)
-      bootstrap::sendAll(ranks[rank].socket.get(), bootstrap::encode(frame));
+      ranks.send(rank, Channel::Job, bootstrap::encode(frame));
     if (!outcome.warning.empty())
       errors.say("hpcm-run: " + outcome.warning);
     if (!outcome.deadlocked)
       return;
     std::string report = "deadlock: every rank is waiting, and no message is under way";
-    for (int rank = 0; rank < std::ssize(ranks); ++rank)
+    for (int rank = 0; rank < size; ++rank)
       report += "\nhpcm-run: " + name(rank) + " " + deadlocks.description(rank);
     stop({Cause::Failed, 1, report}, {Clock::now(), SIGTERM});
   }
@@ -240,20 +198,21 @@ private:
   void handle(int signal) {
     switch (signal) {
     case SIGCHLD:
-      reap();
+      ranks.reap();
       break;
     case SIGPIPE:
       break;
     case SIGUSR1:
     case SIGUSR2:
-      group.signal(signal);
+      ranks.signal(signal);
       break;
     case SIGTSTP:
-      group.signal(SIGTSTP);
+      ranks.signal(SIGTSTP);
       std::raise(SIGSTOP);
-      group.signal(SIGCONT);
+      ranks.signal(SIGCONT);
       break;
     default:
+      console.isTerminated = console.isTerminated || signal == SIGTERM;
       if (signal != SIGTERM || !preempt())
         interrupt(signal);
     }
@@ -273,6 +232,9 @@ private:
     output.hurry();
     errors.hurry();
     signalRanks(verdict ? SIGKILL : signal);
+    // An agent that is frozen would never report the end of its ranks.
+    if ((verdict || running == 0) && !lastMoment)
+      lastMoment = Clock::now() + timeAfterInterrupt;
     if (verdict && verdict->cause == Cause::Lost)
       verdict.reset();
     if (recovery && !verdict)
@@ -282,9 +244,9 @@ private:
   }
 
   void signalRanks(int signal) {
-    group.signal(signal);
+    ranks.signal(signal);
     // A rank that takes checkpoints would take SIGTERM for a preemption.
-    for (int rank = 0; coordinator && signal == SIGTERM && rank < std::ssize(ranks); ++rank)
+    for (int rank = 0; coordinator && signal == SIGTERM && rank < size; ++rank)
       send(rank, {Kind::End, 0, ""});
   }
 
@@ -296,25 +258,35 @@ private:
       stopAtOnce(*ending);
   }
 
-  void reap() {
-    for (int rank = 0; rank < std::ssize(ranks); ++rank) {
-      int status = 0;
-      if (ranks[rank].id == 0 ||
-          waitpid(ranks[rank].id, &status, WNOHANG | WUNTRACED | WCONTINUED) <= 0)
-        continue;
-      if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
-        freezes.setStopped(rank, WIFSTOPPED(status));
-        continue;
-      }
-      ranks[rank].id = 0;
-      --running;
-      // An abort is announced just before the exit, and explains it.
-      listen(rank);
-      freezes.forget(rank);
-      if (coordinator && status == 0)
-        coordinator->finished(rank);
-      rendezvous.exited(rank, status);
+  void changed(int rank, int status) override {
+    if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
+      freezes.setStopped(rank, WIFSTOPPED(status));
+      return;
     }
+    noteEnd(rank);
+    if (coordinator && status == 0)
+      coordinator->finished(rank);
+    rendezvous.exited(rank, status);
+  }
+
+  void lost(int rank, const std::string &cause) override {
+    noteEnd(rank);
+    rendezvous.fail({rank, 1, cause, true, true});
+  }
+
+  void leaving(int rank) override {
+    if (verdict || (coordinator && coordinator->preempt()))
+      return;
+    signalRanks(SIGTERM);
+    stop({Cause::Interrupted, 128 + SIGTERM,
+          "stopped the job: the agent on " + ranks.hostOf(rank) + " was sent SIGTERM"},
+         {Clock::now() + timeAfterInterrupt, SIGKILL});
+  }
+
+  void noteEnd(int rank) {
+    running -= !hasEnded[rank];
+    hasEnded[rank] = true;
+    freezes.forget(rank);
   }
 
   void stopIfFailed() {
@@ -355,37 +327,44 @@ private:
     if (!nextStep || Clock::now() < nextStep->when)
       return;
     signalRanks(nextStep->signal);
-    // A rank may have left the group.
-    for (const RankProcess &rank : ranks)
-      if (rank.id != 0 && nextStep->signal == SIGKILL)
-        kill(rank.id, SIGKILL);
+    if (nextStep->signal == SIGKILL)
+      ranks.kill();
     nextStep = Step{Clock::now() + timeToTerminate, SIGKILL};
   }
 
+  const int size;
   FreezeWatch freezes;
   DeadlockWatch deadlocks;
-  const Signals &signals;
+  Console &console;
   Recovery *const recovery;
   std::optional<Coordinator> coordinator;
-  ProcessGroup group;
-  std::vector<RankProcess> ranks;
-  std::vector<bootstrap::FrameReader> readers;
-  std::vector<bootstrap::FrameReader> checkpointReaders;
+  Ranks &ranks;
   Rendezvous rendezvous;
   LineMerger &output;
   LineMerger &errors;
+  std::vector<bool> hasEnded;
   int running;
   const bool interactive = isatty(STDIN_FILENO) != 0;
   Clock::time_point lastOutput;
   Clock::time_point lastPass = Clock::now();
   std::optional<Ending> verdict;
   std::optional<Step> nextStep;
+  /// After a second interrupt: when to stop waiting for the ranks.
+  std::optional<Clock::time_point> lastMoment;
 };
 
 } // namespace
 
-Ending runRanks(const Options &options, Console &console, Recovery *recovery) {
-  return LocalRun(options, console, recovery).run();
+bootstrap::Seconds freezeTimeout(const Options &options) {
+  try {
+    return bootstrap::freezeTimeout(options.variable(bootstrap::freezeVariable));
+  } catch (const std::runtime_error &error) {
+    throw LaunchError(error.what(), 1);
+  }
+}
+
+Ending runRanks(const Options &options, Console &console, Recovery *recovery, Ranks &ranks) {
+  return Run(options, console, recovery, ranks).run();
 }
 
 } // namespace hpcm::launcher

@@ -1,6 +1,7 @@
-// One run of a job's ranks on this host. A job with checkpoints may have several.
+// One run of a job's ranks. A job with checkpoints may have several.
 #pragma once
 
+#include "launcher/ranks.h"
 #include "launcher/restart/recovery.h"
 #include "launcher/signals.h"
 
@@ -13,9 +14,14 @@ struct Console {
   Signals signals;
   LineMerger output;
   LineMerger errors;
+  /// The launcher itself has been sent SIGTERM.
+  bool isTerminated = false;
 };
 
 /// `recovery` is null without a checkpoint folder. Throws LaunchError if the ranks cannot start.
-Ending runRanks(const Options &options, Console &console, Recovery *recovery);
+Ending runRanks(const Options &options, Console &console, Recovery *recovery, Ranks &ranks);
+
+/// Throws LaunchError.
+bootstrap::Seconds freezeTimeout(const Options &options);
 
 } // namespace hpcm::launcher

@@ -1,0 +1,119 @@
+#include "launcher/agent/workplace.h"
+
+#include <array>
+#include <csignal>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+namespace hpcm::launcher {
+namespace {
+
+namespace fs = std::filesystem;
+using Purpose = FileHeader::Purpose;
+
+constexpr std::array folderNames = {"bin", "lib", "work", "checkpoints", "records"};
+
+void closeAllButInput() {
+  std::vector<int> numbers;
+  std::error_code ignored;
+  for (const fs::path &entry : fs::directory_iterator("/proc/self/fd", ignored))
+    numbers.push_back(std::stoi(entry.filename()));
+  for (const int number : numbers)
+    if (number != STDIN_FILENO)
+      close(number);
+}
+
+[[noreturn]] void sweepUpAfter(int lifeline, const fs::path &root) {
+  setsid();
+  prctl(PR_SET_NAME, "hpcm-janitor");
+  dup2(lifeline, STDIN_FILENO);
+  closeAllButInput();
+  char nothing = 0;
+  while (read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR)
+    continue;
+  // A rank that is being killed may add a last file.
+  std::error_code error;
+  for (int tries = 0; tries < 5 && (fs::remove_all(root, error), error); ++tries)
+    usleep(100'000);
+  _exit(0);
+}
+
+} // namespace
+
+void Workplace::make() {
+  std::string name = parent + "/hpcm-agent-XXXXXX";
+  std::array<int, 2> ends{};
+  if (!mkdtemp(name.data()) || pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw std::runtime_error("cannot make a folder in '" + parent + "': " + std::strerror(errno));
+  root = fs::canonical(name);
+  const Descriptor reading(ends[0]);
+  lifeline = Descriptor(ends[1]);
+  janitor = fork();
+  if (janitor == 0)
+    sweepUpAfter(reading.get(), root);
+}
+
+Workplace::~Workplace() {
+  if (std::error_code ignored; !root.empty())
+    fs::remove_all(root, ignored);
+  lifeline.close();
+  if (janitor > 0)
+    waitpid(janitor, nullptr, 0);
+}
+
+fs::path Workplace::folderFor(Purpose purpose) {
+  if (root.empty())
+    make();
+  fs::path folder = root / folderNames.at(static_cast<std::size_t>(purpose));
+  fs::create_directory(folder);
+  return folder;
+}
+
+void Workplace::clear() {
+  links.clear();
+  if (!root.empty())
+    for (const Purpose purpose : {Purpose::Work, Purpose::Part, Purpose::Record})
+      fs::remove_all(folderFor(purpose));
+}
+
+void Workplace::linkTo(const fs::path &own) {
+  const fs::path work = folderFor(Purpose::Work);
+  std::error_code absent;
+  for (const fs::path &file : fs::directory_iterator(own, absent)) {
+    const fs::path name = file.filename();
+    if (name.native().starts_with(".hpcm-") || file == root || fs::exists(work / name))
+      continue;
+    fs::create_symlink(file, work / name);
+    links.insert(name);
+  }
+}
+
+std::map<std::string, Workplace::Stamp> Workplace::stamps() {
+  const fs::path work = folderFor(Purpose::Work);
+  std::map<std::string, Stamp> found;
+  for (const fs::path &file : fs::recursive_directory_iterator(work)) {
+    const std::string name = file.lexically_relative(work);
+    struct stat status{};
+    if ((links.contains(name) ? stat : lstat)(file.c_str(), &status) != 0)
+      continue;
+    if (S_ISDIR(status.st_mode))
+      found[name] = {};
+    else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))
+      found[name] = {static_cast<std::int64_t>(status.st_ino), status.st_size,
+                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  }
+  return found;
+}
+
+void Workplace::noteInputs() { inputs = stamps(); }
+
+void Workplace::sendResults(Connection &link) {
+  const fs::path work = folderFor(Purpose::Work);
+  for (const auto &[name, stamp] : stamps())
+    if (const auto input = inputs.find(name); input == inputs.end() || input->second != stamp)
+      link.sendFile({Purpose::Work, name}, work / name, links.contains(name));
+}
+
+} // namespace hpcm::launcher

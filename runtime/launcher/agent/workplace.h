@@ -1,0 +1,50 @@
+// An agent's private folder, with what has been shipped to it and what its ranks write there.
+#pragma once
+
+#include "launcher/link/connection.h"
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+namespace hpcm::launcher {
+
+/// The folder is made when it is first needed, and goes with the agent, however that ends. Members
+/// throw std::runtime_error.
+class Workplace {
+public:
+  explicit Workplace(std::string parent) : parent(std::move(parent)) {}
+  Workplace(const Workplace &) = delete;
+  ~Workplace();
+
+  /// It exists on return.
+  std::filesystem::path folderFor(FileHeader::Purpose purpose);
+  bool hasLibraries() const { return !root.empty() && exists(root / "lib"); }
+  /// Removes all but the program.
+  void clear();
+  /// Shows among the inputs what this host has in a folder of its own.
+  void linkTo(const std::filesystem::path &own);
+  /// What is there now is not the ranks' work.
+  void noteInputs();
+  void sendResults(Connection &link);
+
+private:
+  /// It changes with the file.
+  struct Stamp {
+    bool operator==(const Stamp &) const = default;
+    std::int64_t inode = 0, size = 0, seconds = 0, nanoseconds = 0;
+  };
+
+  void make();
+  std::map<std::string, Stamp> stamps();
+
+  const std::string parent;
+  std::filesystem::path root;
+  std::map<std::string, Stamp> inputs;
+  std::set<std::string> links;
+  /// A process that removes the folder when this one closes.
+  pid_t janitor = 0;
+  Descriptor lifeline;
+};
+
+} // namespace hpcm::launcher

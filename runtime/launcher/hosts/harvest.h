@@ -1,0 +1,37 @@
+// Brings what ranks have written in their agents' private folders to the working folder.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <vector>
+
+namespace hpcm::launcher {
+
+/// Nothing reaches the folder before `place`, so a run that is lost midway leaves no trace.
+class Harvest {
+public:
+  explicit Harvest(std::filesystem::path folder) : folder(std::move(folder)) {}
+  Harvest(const Harvest &) = delete;
+  ~Harvest();
+
+  /// Where the files of the agent that starts with this rank wait.
+  std::filesystem::path folderFor(int firstRank);
+  void fail(const std::string &complaint) { complaints.push_back(complaint); }
+  /// Moves in all but the files that `isSpared`. Returns what has gone wrong.
+  std::vector<std::string> place(const std::function<bool(const std::string &)> &isSpared);
+
+private:
+  void placeOne(const std::filesystem::path &file, const std::string &name, int firstRank);
+
+  const std::filesystem::path folder;
+  std::filesystem::path staging;
+  std::map<int, std::filesystem::path> stocks;
+  /// The first rank of the agent that each has come from.
+  std::map<std::string, int> placed;
+  std::vector<std::string> complaints;
+  /// A file could not be moved, and this is its only copy.
+  bool isKept = false;
+};
+
+} // namespace hpcm::launcher
