@@ -1,4 +1,4 @@
-"""Kills ranks and launchers at seeded random times. Each job must end as if nothing had happened."""
+"""Kills ranks and launchers at seeded random times. Each job must end as an undisturbed one."""
 
 import argparse
 import os
