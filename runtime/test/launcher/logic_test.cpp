@@ -30,7 +30,7 @@ TEST(Options, RefuseWhatTheyCannotHonour) {
   for (const Words &words :
        {Words{}, Words{"app"}, Words{"-n"}, Words{"-n", "2"}, Words{"-n", "0", "app"},
         Words{"-n", "2x", "app"}, Words{"-n", "99999999999", "app"}, Words{"-", "app"},
-        Words{"-n", "2", "--frobnicate", "app"}, Words{"-n", "2", "--on", "ray", "app"},
+        Words{"-n", "2", "--frobnicate", "app"}, Words{"-n", "2", "--dry-run", "app"},
         Words{"-n", "2", "--hostfile", "hosts", "app"},
         Words{"-n", "2", "-H", "elsewhere.invalid", "app"}, Words{"-n", "4", "-ppn", "2", "app"},
         Words{"-n", "1", "a", ":", "-n", "1", "b"}, Words{"-n", "1", "-x", "=1", "app"}})
