@@ -13,8 +13,8 @@ SOURCES = {
     "gray-scott": END_TO_END / "cases/hybrid/gray-scott",
     "long-run": END_TO_END / "checkpoint/long-run",
 }
-# What `long-run 1` prints on 2 ranks.
-CHECKSUM = "steps 50 checksum fcce66da68d9443b\n"
+# What `long-run 3` prints on 2 ranks.
+CHECKSUM = "steps 150 checksum 7e3f34e46e082341\n"
 
 
 def folder() -> Path:
