@@ -11,3 +11,6 @@ endfunction()
 
 hpcm_add_engine_test(programs programs.py SETUP)
 hpcm_add_engine_test(mpirun mpirun_test.py REQUIRED)
+hpcm_add_engine_test(slurm slurm_test.py REQUIRED)
+hpcm_add_engine_test(kubernetes kubernetes_test.py REQUIRED)
+set_tests_properties(engines/slurm engines/kubernetes PROPERTIES PROCESSORS 2)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hpcm::launcher::kubernetes {
+
+/// A YAML string on one line, in ASCII. Throws LaunchError if `text` is not UTF-8.
+std::string yamlString(std::string_view text);
+
+} // namespace hpcm::launcher::kubernetes
