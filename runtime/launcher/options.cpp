@@ -17,7 +17,7 @@ Runs N ranks of a migrated program.
 
   -n, -np N         the number of ranks
   -x NAME[=VALUE]   set a variable for the ranks, which inherit all others
-  --on local        where to run; only this host is available
+  --on ENGINE       where to run; by default local, which is this host
   --bind-to none    let every rank use every core, in place of its own share
   --wdir FOLDER     start the ranks in FOLDER
   --profile FOLDER  say where the time went, and write a page and a timeline there
@@ -29,6 +29,22 @@ For a program that was migrated with --checkpoint:
   --checkpoint-dir FOLDER     keep checkpoints there, and resume from the last
   --checkpoint-every SECONDS  the time between checkpoints (default 600)
   --max-restarts K            how often to restart after losing a rank (default 3)
+
+With another engine:
+
+  -n MIN:MAX                  as many ranks as the cluster can give at the start
+  --cpus-per-rank N, --gpus-per-rank N, --memory-per-rank SIZE, --resource NAME=N
+                              what each rank needs
+  --placement pack|spread     on few hosts, or on many
+  --file PATH                 ship an input to hosts that do not share this folder
+  --address ADDRESS           of the cluster; for --on agents, where to listen
+  --image IMAGE               the container image that holds the program
+  --dry-run                   print what would be submitted
+  --engine-option NAME=VALUE  a setting that only this engine has
+
+On each host of --on agents, with the job's secret in HPCM_AGENT_SECRET:
+
+  hpcm-run --agent HOST:PORT [--ranks N]
 
 Options of mpirun that change nothing here, such as --oversubscribe, are accepted.
 
@@ -99,7 +115,7 @@ void requireLocalHosts(const std::string &list) {
   for (std::string entry; std::getline(entries, entry, ',');) {
     const std::string host = entry.substr(0, entry.find(':'));
     if (host != "localhost" && host != "127.0.0.1" && host != bootstrap::hostName())
-      throw LaunchError("cannot start ranks on '" + host + "': only this host is available");
+      throw LaunchError("cannot start ranks on '" + host + "'; for other hosts, use --on");
   }
 }
 
@@ -236,7 +252,7 @@ private:
     } else if (is({"H", "host", "hosts"})) {
       requireLocalHosts(value());
     } else if (is({"f", "hostfile", "machinefile"})) {
-      throw LaunchError(option + " is not supported: only this host is available");
+      throw LaunchError(option + " is not supported; for other hosts, use --on");
     } else if (is({"mca", "gmca"})) {
       value();
       value();
@@ -266,7 +282,7 @@ private:
     if (options.ranks == 0)
       throw LaunchError("give the number of ranks with -n");
     if (ranksPerHost != 0 && ranksPerHost < options.ranks)
-      throw LaunchError("that many ranks a host needs several hosts: only this one is available");
+      throw LaunchError("that many ranks a host needs several hosts; for those, use --on");
     if (std::ranges::find(options.command, ":") != options.command.end())
       throw LaunchError("several programs in one job (':') are not supported; run a script that "
                         "chooses by HPCM_RANK");

@@ -60,8 +60,8 @@ void Shift::receiveFile(const Message &message) {
 
 void Shift::prepare(std::int64_t clockOffset) {
   if (!orders.isShared) {
-    if (orders.linksOwnFiles)
-      workplace.linkTo(orders.folder);
+    if (orders.showsOwnFiles)
+      workplace.show(orders.folder);
     workplace.noteInputs();
   }
   if (carriesParts())
@@ -82,9 +82,11 @@ void Shift::setEnvironment(const std::string &folder) {
     set(checkpoint::carriedVariable, folder);
   if (orders.isProfiled)
     set(profile::folderVariable, workplace.folderFor(Purpose::Record));
-  if (const char *others = options.variable("LD_LIBRARY_PATH"); workplace.hasLibraries())
-    set("LD_LIBRARY_PATH", workplace.folderFor(Purpose::Library).string() +
-                               (others && *others ? std::string(":") + others : ""));
+  const std::string libraries = workplace.hasLibraries()
+                                    ? workplace.folderFor(Purpose::Library).string()
+                                    : orders.libraryPath;
+  if (const char *others = options.variable("LD_LIBRARY_PATH"); !libraries.empty())
+    set("LD_LIBRARY_PATH", libraries + (others && *others ? std::string(":") + others : ""));
   // UCX would also try devices that lead to no other host, such as a bridge of containers.
   if (const std::string device = deviceOf(link.descriptor());
       !device.empty() && !options.variable("UCX_NET_DEVICES") && !fs::exists("/dev/infiniband"))

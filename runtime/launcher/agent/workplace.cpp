@@ -25,6 +25,31 @@ void closeAllButInput() {
       close(number);
 }
 
+/// Takes a file or a folder out of `room`, if it fits and is all on that device.
+bool fits(const fs::path &top, dev_t device, std::int64_t &room) {
+  // With this much for each, their number is bounded too.
+  constexpr std::int64_t overhead = 16 << 10, mostOfOne = 16 << 20;
+  std::int64_t size = 0;
+  const auto add = [&](const fs::path &file) {
+    struct stat status{};
+    const bool isThere = lstat(file.c_str(), &status) == 0;
+    size += status.st_size + overhead;
+    // On an overlay file system, files have the devices of their layers.
+    return isThere && size <= std::min(room, mostOfOne) &&
+           (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && status.st_dev == device));
+  };
+  std::error_code error;
+  if (!add(top))
+    return false;
+  if (fs::is_directory(top, error))
+    for (fs::recursive_directory_iterator each(top, error), end; !error && each != end;
+         each.increment(error))
+      if (!add(*each))
+        return false;
+  room -= size;
+  return !error;
+}
+
 [[noreturn]] void sweepUpAfter(int lifeline, const fs::path &root) {
   setsid();
   prctl(PR_SET_NAME, "hpcm-janitor");
@@ -78,13 +103,23 @@ void Workplace::clear() {
       fs::remove_all(folderFor(purpose));
 }
 
-void Workplace::linkTo(const fs::path &own) {
+void Workplace::show(const fs::path &own) {
   const fs::path work = folderFor(Purpose::Work);
-  std::error_code absent;
-  for (const fs::path &file : fs::directory_iterator(own, absent)) {
+  std::int64_t room = 128 << 20;
+  struct stat status{};
+  stat(own.c_str(), &status);
+  std::error_code error;
+  for (const fs::path &file : fs::directory_iterator(own, error)) {
     const fs::path name = file.filename();
-    if (name.native().starts_with(".hpcm-") || file == root || fs::exists(work / name))
+    if (name.native().starts_with(".hpcm-") || fs::exists(work / name) ||
+        (root / "").native().starts_with((file / "").native()))
       continue;
+    if (fits(file, status.st_dev, room)) {
+      fs::copy(file, work / name, fs::copy_options::recursive, error);
+      if (!error)
+        continue;
+      fs::remove_all(work / name);
+    }
     fs::create_symlink(file, work / name);
     links.insert(name);
   }

@@ -22,8 +22,9 @@ public:
   bool hasLibraries() const { return !root.empty() && exists(root / "lib"); }
   /// Removes all but the program.
   void clear();
-  /// Shows among the inputs what this host has in a folder of its own.
-  void linkTo(const std::filesystem::path &own);
+  /// Shows among the inputs what this host has in a folder of its own: as copies, or as links
+  /// what is large or mounted.
+  void show(const std::filesystem::path &own);
   /// What is there now is not the ranks' work.
   void noteInputs();
   void sendResults(Connection &link);

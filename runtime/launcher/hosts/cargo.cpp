@@ -116,6 +116,7 @@ void Cargo::addInput(const std::string &given) {
     if (isExecutable(file))
       addLibrariesOf(file);
   };
+  isWholeFolderInput = isWholeFolderInput || name == ".";
   add(name, path);
   if (fs::is_directory(path))
     for (const fs::path &file :
@@ -149,6 +150,13 @@ std::vector<ProgramFile> Cargo::programFiles() const {
   return files;
 }
 
+bool Cargo::isInput(const std::string &name) const {
+  for (fs::path each = name; !each.empty(); each = each.parent_path())
+    if (inputs.contains(each))
+      return true;
+  return isWholeFolderInput;
+}
+
 void Cargo::sendProgram(Connection &link) const {
   if (!program.empty())
     link.sendFile({Purpose::Program, program.filename()}, program);
@@ -170,6 +178,8 @@ void Cargo::command(Orders &orders, bool isProgramShipped) const {
     orders.command[0] = program;
   if (isProgramShipped)
     orders.shippedProgram = program.filename();
+  else if (const char *path = std::getenv("LD_LIBRARY_PATH"); path && !libraries.empty())
+    orders.libraryPath = path;
 }
 
 } // namespace hpcm::launcher

@@ -18,9 +18,10 @@ public:
   std::vector<ProgramFile> programFiles() const;
   void sendProgram(Connection &link) const;
   void sendInputs(Connection &link) const;
-  /// Sets the command of orders that say whether they are shared.
+  /// Fills in how the agent is to start the program.
   void command(Orders &orders, bool isProgramShipped) const;
-  bool isInput(const std::string &name) const { return inputs.contains(name); }
+  /// Whether this name on an agent is that of an input, or lies within one.
+  bool isInput(const std::string &name) const;
   /// Whether an input lies outside the folder, so that no rank finds it there unless it is shipped.
   bool hasOutsideInput() const { return !renamed.empty(); }
 
@@ -39,6 +40,7 @@ private:
   std::map<std::string, std::filesystem::path> libraries, inputs;
   /// The names on the agent of the inputs from outside, by what the user has called them.
   std::map<std::string, std::string> renamed;
+  bool isWholeFolderInput = false;
 };
 
 } // namespace hpcm::launcher

@@ -144,7 +144,9 @@ void Cluster::chooseFolders(const Start &start) {
              !(isResumed && fs::exists(journal / carriedName)) &&
              std::ranges::all_of(fleet.agents,
                                  [&](const Agent &agent) { return sharesFolders(agent.offer); });
-  linksOwnFiles = !std::ranges::all_of(fleet.agents, &Offer::seesFolder, &Agent::offer);
+  // Such hosts have been prepared for the job, as from one image.
+  showsOwnFiles = !std::ranges::all_of(fleet.agents, &Offer::seesFolder, &Agent::offer) &&
+                  std::ranges::all_of(fleet.agents, &Offer::hasProgram, &Agent::offer);
   if (start && !isResumed && !*isShared && fs::exists(journal / "log"))
     throw LaunchError("what an earlier run wrote cannot be undone on hosts that do not share this "
                       "folder; to start with the files as they are, remove " +
@@ -163,7 +165,7 @@ void Cluster::sendOrders(Agent &agent, const Hand &hand, const Start &start) {
   orders.environment.emplace_back(bootstrap::hostVariable, hand.host);
   orders.folder = cargo.folder;
   orders.isShared = *isShared;
-  orders.linksOwnFiles = linksOwnFiles && !needsProgram;
+  orders.showsOwnFiles = showsOwnFiles && !needsProgram;
   orders.isProfiled = !options.profile.empty();
   if (start) {
     orders.checkpointFolder = start->folder;
@@ -228,9 +230,11 @@ Ending Cluster::runOnAgents(Console &console, Recovery *recovery, const Start &s
   if (ending->isToBeResumed())
     return *ending;
   // A set-up that resumes must find its inputs as they were.
-  const bool sparesInputs = recovery && ending->cause != Cause::Finished;
-  for (const std::string &complaint : harvest.place(
-           [&](const std::string &name) { return sparesInputs && cargo.isInput(name); })) {
+  const bool sparesInputs =
+      recovery && recovery->store.hasCheckpoints() && ending->cause != Cause::Finished;
+  for (const std::string &complaint : harvest.place([&](const std::string &name) {
+         return sparesInputs && (showsOwnFiles || cargo.isInput(name));
+       })) {
     console.errors.say("hpcm-run: error: " + complaint);
     if (ending->cause == Cause::Finished)
       ending = {Cause::Failed, 1, ""};

@@ -44,7 +44,7 @@ private:
   bool isMirrored = false;
   /// Whether the ranks work in our folders. The first run decides.
   std::optional<bool> isShared;
-  bool linksOwnFiles = false;
+  bool showsOwnFiles = false;
 };
 
 } // namespace hpcm::launcher

@@ -126,8 +126,9 @@ struct Offer {
 struct Orders {
   static auto fields(auto &self) {
     return std::tie(self.ranks, self.seating, self.binds, self.command, self.shippedProgram,
-                    self.environment, self.folder, self.isShared, self.linksOwnFiles,
-                    self.checkpointFolder, self.resumed, self.run, self.isProfiled);
+                    self.libraryPath, self.environment, self.folder, self.isShared,
+                    self.showsOwnFiles, self.checkpointFolder, self.resumed, self.run,
+                    self.isProfiled);
   }
 
   int ranks = 0;
@@ -136,13 +137,15 @@ struct Orders {
   std::vector<std::string> command;
   /// The name of the file that takes the place of the command's first word, if any.
   std::string shippedProgram;
+  /// Goes before the agent's LD_LIBRARY_PATH, unless the libraries are shipped.
+  std::string libraryPath;
   std::vector<std::pair<std::string, std::string>> environment;
   /// The coordinator's working folder.
   std::string folder;
   /// Whether the ranks use that and its checkpoint folder, or private ones.
   bool isShared = false;
   /// Whether the private folder shows what the host has in its own folder of that name.
-  bool linksOwnFiles = false;
+  bool showsOwnFiles = false;
   /// Empty for a job without checkpoints.
   std::string checkpointFolder;
   std::uint64_t resumed = 0, run = 0;

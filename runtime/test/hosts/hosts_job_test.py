@@ -6,6 +6,7 @@ import signal
 import socket
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 from network import RANK, SCRIPTED_RANK, Host, NetworkTest, main, wait_until
@@ -14,13 +15,13 @@ HELLO, CHALLENGE = 0x68706401, 0x68706402
 
 
 class JobTest(NetworkTest):
-    def two_hosts(self, *, shares: bool = True) -> list[Host]:
+    def two_hosts(self, *options: str, shares: bool = True) -> list[Host]:
         hosts = [self.host(name, shares=shares) for name in "ab"]
-        self.agents = [self.agent(host) for host in hosts]
+        self.agents = [self.agent(host, *options) for host in hosts]
         return hosts
 
-    def hang(self, **variables: str) -> list[Host]:
-        hosts = self.two_hosts()
+    def hang(self, *options: str, **variables: str) -> list[Host]:
+        hosts = self.two_hosts(*options)
         self.start("-n", "2", SCRIPTED_RANK, "hang", **variables)
         wait_until(lambda: len(self.lines()) == 2)
         return hosts
@@ -90,10 +91,12 @@ class JobTest(NetworkTest):
         self.expect_no_rank(hosts)
 
     def test_killed_agent(self) -> None:
-        hosts = self.hang()
+        hosts = self.hang("--private")
+        self.assertEqual(len(list(self.scratch.iterdir())), 2)
         hosts[1].signal("hpcm-run", signal.SIGKILL)
         self.expect_status(1, "rank 1 on b was lost: the connection to its agent has closed")
         self.expect_no_rank(hosts)
+        wait_until(lambda: not list(self.scratch.iterdir()))
 
     def test_terminated_agent(self) -> None:
         self.hang()[1].signal("hpcm-run", signal.SIGTERM)
@@ -126,11 +129,28 @@ class JobTest(NetworkTest):
 
     def test_folder_of_an_image(self) -> None:
         host = self.host("a", shares=False)
-        Path(f"/proc/{host.init}/root{self.work}/baked").write_text("in the image\n")
+        own = Path(f"/proc/{host.init}/root{self.work}")
+        (own / "out").mkdir()
+        (own / "out/log").write_text("old\n")
+        with (own / "large").open("w") as large:
+            large.truncate(1 << 30)
         self.agent(host)
-        self.start("-n", "1", "cp", "baked", "copy")
+        self.start("-n", "1", "sh", "-c", "stat -Lc %s large >> out/log")
         self.expect_status(0)
-        self.assertEqual([path.read_text() for path in self.work.iterdir()], ["in the image\n"])
+        self.assertEqual([path.name for path in self.work.iterdir()], ["out"])
+        self.assertEqual(self.text("work/out/log"), f"old\n{1 << 30}\n")
+        self.assertEqual((own / "out/log").read_text(), "old\n")
+
+    def test_suspension_loses_no_host(self) -> None:
+        hosts = self.hang(HPCM_FREEZE_TIMEOUT="1")
+        state = Path(f"/proc/{hosts[1].processes('scripted_rank')[0]}/status")
+        self.coordinator.send_signal(signal.SIGTSTP)
+        time.sleep(1.2)
+        self.coordinator.send_signal(signal.SIGCONT)
+        wait_until(lambda: "stopped" not in state.read_text())
+        time.sleep(0.2)
+        self.coordinator.terminate()
+        self.expect_status(143, "^hpcm-run: stopped the job: Terminated\n$")
 
     def test_one_file_from_two_hosts(self) -> None:
         self.two_hosts(shares=False)
