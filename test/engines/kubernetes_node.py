@@ -151,7 +151,8 @@ class Node:
                 enter += ["sh", "-c", bind, source, mount["mountPath"]]
         user = spec["securityContext"]
         assert spec["shareProcessNamespace"], "process 1 is taken to be the pod's, here a shell"
-        enter += ["unshare", "--pid", "--mount-proc", "--fork", "sh", "-c", '"$@"; exit', "sh"]
+        silently = 'exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit'
+        enter += ["unshare", "--pid", "--mount-proc", "--fork", "sh", "-c", silently, "sh"]
         enter += ["setpriv", f"--reuid={user['runAsUser']}", f"--regid={user['runAsGroup']}"]
         enter += ["--clear-groups", "--no-new-privs", "--bounding-set=-all"]
         command = [expand(word, variables) for word in wanted["command"] + wanted["args"]]

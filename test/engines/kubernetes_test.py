@@ -84,17 +84,17 @@ class OnKubernetes(EngineCase):
         self.assertEqual(done.errors.splitlines()[1:], [f"e{i}" for i in range(1, 21)])
         self.assertGreater(self.node.connections, 1)
 
-    def long_run(self, name: str) -> Command:
+    def long_run(self, name: str, *options: str) -> Command:
         return self.start(
             *(*ON_KUBERNETES, *settings(name=name, volume=f"{self.folder.name}:/mnt"), "-n", "2"),
             *("--wdir", "/mnt", "--checkpoint-dir", "/mnt/saved", "--checkpoint-every", "0.2"),
-            *("long-run", "3"),
+            *(*options, "long-run", "3"),
         )
 
-    def start_long_run(self, name: str) -> Command:
+    def start_long_run(self, name: str, *options: str) -> Command:
         """In a new folder."""
         self.setUp()
-        command = self.long_run(name)
+        command = self.long_run(name, *options)
         self.wait_for_step(15)
         return command
 
@@ -114,21 +114,22 @@ class OnKubernetes(EngineCase):
 
     def test_the_job_resumes_when_a_pod_is_replaced(self) -> None:
         # All at once, since the Job controller waits 10 s before it replaces a pod.
-        evicted = []
+        warned, killed = [], []
         for index in (0, 1):
-            command = self.start_long_run(f"evicted{index}")
+            # An eviction does not count as a restart.
+            command = self.start_long_run(f"evicted{index}", "--max-restarts", "0")
             (pod,) = self.pods(f"evicted{index}", index)
             eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
             self.api.call("POST", f"{CORE}/pods/{pod}/eviction", eviction)
-            evicted.append((command, self.folder))
-        killed = self.start_long_run("killed")
-        self.node.containers[self.pods("killed", 1)[0]].signal(signal.SIGKILL)
+            warned.append((command, self.folder))
+            killed.append(self.start_long_run(f"killed{index}"))
+            self.wait_for_step(40)
+            self.node.containers[self.pods(f"killed{index}", index)[0]].signal(signal.SIGKILL)
 
-        self.assertEqual(killed.finish().output, CHECKSUM)
-        self.assertIn("restart 1 of 3, from the checkpoint", killed.errors)
-        for command, self.folder in evicted:
+        for command in [*killed, *(command for command, _ in warned)]:
             self.assertEqual(command.finish().output, CHECKSUM)
             self.assertIn("from the checkpoint", command.errors)
+        for _, self.folder in warned:
             self.assertEqual(self.steps(), list(range(150)))
 
     def test_a_stuck_job_says_why_keeps_its_name_and_goes_on_an_interrupt(self) -> None:
