@@ -73,7 +73,7 @@ std::string listLibraries(std::string executable) {
 Cargo::Cargo(const Options &options) : folder(workingFolder(options)), words(options.command) {
   findProgram();
   for (const std::string &file : options.files)
-    addInput(file);
+    addInput(file, options.checkpointFolder);
 }
 
 void Cargo::findProgram() {
@@ -97,7 +97,7 @@ void Cargo::findProgram() {
   }
 }
 
-void Cargo::addInput(const std::string &given) {
+void Cargo::addInput(const std::string &given, const fs::path &checkpoints) {
   fs::path path = (folder / given).lexically_normal();
   if (!path.has_filename())
     path = path.parent_path();
@@ -118,10 +118,16 @@ void Cargo::addInput(const std::string &given) {
   };
   isWholeFolderInput = isWholeFolderInput || name == ".";
   add(name, path);
-  if (fs::is_directory(path))
-    for (const fs::path &file :
-         fs::recursive_directory_iterator(path, fs::directory_options::follow_directory_symlink))
-      add((name / file.lexically_relative(path)).lexically_normal(), file);
+  if (!fs::is_directory(path))
+    return;
+  for (fs::recursive_directory_iterator each(path, fs::directory_options::follow_directory_symlink),
+       end;
+       each != end; ++each) {
+    if (std::error_code absent; fs::equivalent(*each, checkpoints, absent))
+      each.disable_recursion_pending();
+    else
+      add((name / each->path().lexically_relative(path)).lexically_normal(), *each);
+  }
 }
 
 void Cargo::addLibrariesOf(const fs::path &executable) {

@@ -30,7 +30,7 @@ public:
 
 private:
   void findProgram();
-  void addInput(const std::string &given);
+  void addInput(const std::string &given, const std::filesystem::path &checkpoints);
   void addLibrariesOf(const std::filesystem::path &executable);
 
   const std::vector<std::string> words;

@@ -1,5 +1,6 @@
 #include "launcher/hosts/remote_ranks.h"
 
+#include "checkpoint/format/layout.h"
 #include "launcher/restart/input_replay.h"
 #include "profile/profiler.h"
 
@@ -179,9 +180,10 @@ void RemoteRanks::heardOfFile(Crew &crew, const Message &message) {
   } else if (header.purpose == Purpose::Part && !places.checkpoints.empty()) {
     // The folder of an attempt that has been called off stays away.
     const std::filesystem::path name = header.name;
+    if (!header.name.starts_with(checkpoint::partialPrefix) || std::ranges::distance(name) != 2)
+      throw std::runtime_error("it sent a part that belongs to no attempt");
     header.name = name.filename();
-    crew.file =
-        std::make_unique<IncomingFile>(places.checkpoints / name.parent_path().filename(), header);
+    crew.file = std::make_unique<IncomingFile>(places.checkpoints / name.parent_path(), header);
   } else {
     throw std::runtime_error("it sent a file that nobody has asked for");
   }

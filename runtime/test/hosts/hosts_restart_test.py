@@ -1,8 +1,10 @@
 """Loses hosts, and compares what the job leaves with an uninterrupted run on one host."""
 
+import contextlib
 import signal
 import subprocess
 import tempfile
+import time
 from functools import cache
 from pathlib import Path
 
@@ -109,7 +111,7 @@ class RestartTest(NetworkTest):
         self.assertEqual(self.spawn(here, "errors").wait(10), 1)
         self.assertIn("carries the files of hosts that shared no folder", self.text("errors"))
         self.agent(self.host("c"))
-        self.begin()
+        self.begin("--file", ".")
         self.finish("resuming from the checkpoint")
 
     def test_preemption_moves_the_job(self) -> None:
@@ -140,6 +142,24 @@ class RestartTest(NetworkTest):
         self.expect_status(0, "resuming from the checkpoint")
         self.assertEqual((sorted(set(self.lines())), files_in(self.work)), uninterrupted())
         self.assertEqual([agent.wait(10) for agent in self.agents], [0, 0])
+
+    def test_full_disk_at_the_coordinator(self) -> None:
+        saved = self.work / "saved"
+        saved.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "none", saved], check=True)
+        self.addCleanup(lambda: subprocess.run(["umount", "--lazy", str(saved)], check=True))
+        self.two_hosts(shares=False)
+        self.begin()
+        self.await_checkpoint()
+        # It also takes the room that each older checkpoint leaves.
+        with (saved / "ballast").open("wb", buffering=0) as ballast:
+            while "cannot save" not in self.text("errors"):
+                self.assertIsNone(self.coordinator.poll())
+                with contextlib.suppress(OSError):
+                    ballast.write(bytes(1 << 20))
+                time.sleep(0.001)
+        (saved / "ballast").unlink()
+        self.finish("cannot save a checkpoint .*No space left on device")
 
     def test_file_outside_the_private_folder(self) -> None:
         self.two_hosts(shares=False)
