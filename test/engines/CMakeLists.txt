@@ -14,3 +14,5 @@ hpcm_add_engine_test(mpirun mpirun_test.py REQUIRED)
 hpcm_add_engine_test(slurm slurm_test.py REQUIRED)
 hpcm_add_engine_test(kubernetes kubernetes_test.py REQUIRED)
 set_tests_properties(engines/slurm engines/kubernetes PROPERTIES PROCESSORS 2)
+
+add_subdirectory(ray-cluster)

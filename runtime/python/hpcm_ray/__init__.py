@@ -1,0 +1,5 @@
+"""Runs programs from hpc-migrate on a Ray cluster."""
+
+from hpcm_ray.launch import run
+
+__all__ = ["run"]

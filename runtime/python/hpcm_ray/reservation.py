@@ -1,0 +1,135 @@
+"""Reserves room for ranks, all at once, in a placement group with a bundle for each."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray.util import placement_group, placement_group_table, remove_placement_group
+
+from hpcm_ray.channel import Channel, JobError
+
+# Ray takes up to a minute to write off a node that has frozen.
+_SECONDS_TO_AVOID = 90
+_SECONDS_FOR_A_TRY = 2
+_SECONDS_BEFORE_A_NOTE = 2
+
+
+@dataclass
+class Demand:
+    # What each rank needs, under Ray's names.
+    bundle: dict[str, float]
+    strategy: str
+    # How long to wait for a cluster that is too small to grow.
+    patience: float
+
+    def room_in(self, resources: Mapping[str, float]) -> int:
+        shares = (resources.get(name, 0) / amount for name, amount in self.bundle.items())
+        return math.floor(min(shares) + 1e-6)
+
+    def __str__(self) -> str:
+        return ", ".join(
+            f"{amount / 2**20:.0f} MiB" if name == "memory" else f"{amount:g} {name}"
+            for name, amount in self.bundle.items()
+        )
+
+
+class Reservation:
+    def __init__(self, demand: Demand, count: int, avoided: set[str]) -> None:
+        self.count, self.avoided = count, avoided
+        selector = {"ray.io/node-id": f"!in({','.join(sorted(avoided))})"}
+        self.group: Any = placement_group(
+            [demand.bundle] * count,
+            strategy=demand.strategy,
+            bundle_label_selector=[selector] * count if avoided else None,
+        )
+
+    def is_granted_within(self, seconds: float, *, first_answer: bool = False) -> bool:
+        deadline = time.monotonic() + seconds
+        while (table := placement_group_table(self.group))["state"] != "CREATED":
+            is_refused = table["stats"]["scheduling_state"] in ("NO_RESOURCES", "INFEASIBLE")
+            if time.monotonic() >= deadline or (first_answer and is_refused):
+                return False
+            time.sleep(0.02)
+        return True
+
+    def bundles_by_node(self) -> dict[str, list[int]]:
+        nodes: dict[str, list[int]] = {}
+        for bundle, node in sorted(placement_group_table(self.group)["bundles_to_node_id"].items()):
+            nodes.setdefault(node, []).append(bundle)
+        return nodes
+
+    def release(self) -> None:
+        remove_placement_group(self.group)
+
+
+class Reserver:
+    def __init__(self, demand: Demand, channel: Channel) -> None:
+        self.demand, self._channel = demand, channel
+        self._avoided_until: dict[str, float] = {}
+
+    def avoid(self, node: str) -> None:
+        """For a node that is lost, though Ray may not know yet."""
+        self._avoided_until[node] = time.monotonic() + _SECONDS_TO_AVOID
+
+    def reserve(self, least: int, most: int, insist: float = 0) -> Reservation:
+        """As many as are free, up to `most`; but for `insist` seconds, no fewer than that."""
+        if insist > 0 and (whole := self._wait_for(most, insist)):
+            return whole
+        if least < most and (some := self._take_free(least, most)):
+            return some
+        reservation = self._wait_for(least, math.inf)
+        assert reservation
+        return reservation
+
+    def _avoided(self) -> set[str]:
+        return {node for node, end in self._avoided_until.items() if time.monotonic() < end}
+
+    def _capacity(self) -> int:
+        """How many ranks the nodes would hold if they were idle."""
+        avoided = self._avoided()
+        nodes = [node for node in ray.nodes() if node["Alive"] and node["NodeID"] not in avoided]
+        return sum(self.demand.room_in(node["Resources"]) for node in nodes)
+
+    def _take_free(self, least: int, most: int) -> Reservation | None:
+        # Ray tells what is free only as a sum over nodes, and late. So that is only a hint.
+        count = min(most, self._capacity())
+        while count >= least:
+            attempt = Reservation(self.demand, count, self._avoided())
+            if attempt.is_granted_within(_SECONDS_FOR_A_TRY, first_answer=True):
+                return attempt
+            attempt.release()
+            count = min(count - 1, max(least, self.demand.room_in(ray.available_resources())))
+        return None
+
+    def _wait_for(self, count: int, seconds: float) -> Reservation | None:
+        """The group stays pending meanwhile, which is the demand that the autoscaler sees."""
+        start = last_fit = time.monotonic()
+        pending = Reservation(self.demand, count, self._avoided())
+        ranks = f"{count} rank{'s' * (count != 1)} of {self.demand}"
+        said = ""
+        while not pending.is_granted_within(0.25):
+            now, capacity = time.monotonic(), self._capacity()
+            if now - start >= seconds:
+                pending.release()
+                return None
+            if pending.avoided != self._avoided():
+                pending.release()
+                pending = Reservation(self.demand, count, self._avoided())
+            if capacity >= count:
+                last_fit = now
+                note = f"waiting for other work to leave room for {ranks}"
+                if now - start < _SECONDS_BEFORE_A_NOTE:
+                    continue
+            else:
+                lack = f"the cluster cannot fit {ranks}: its nodes hold {capacity} when idle"
+                if math.isinf(seconds) and now - last_fit >= self.demand.patience:
+                    pending.release()
+                    raise JobError(lack)
+                limit = self.demand.patience if math.isinf(seconds) else seconds
+                note = f"{lack}; waiting up to {limit:g} s for it to grow"
+            if note != said:
+                self._channel.note(said := note)
+        return pending

@@ -1,0 +1,98 @@
+"""Places a job's agents on a Ray cluster for hpcm-run, and places them anew when one is lost."""
+
+import logging
+from pathlib import Path
+
+import ray
+from ray.exceptions import RayError
+
+from hpcm_ray import node
+from hpcm_ray.channel import Channel, JobError
+from hpcm_ray.gang import Gang, Kit
+from hpcm_ray.libraries import spare_libraries
+from hpcm_ray.reservation import Demand, Reserver
+
+_MOST_TRIES = 3
+
+
+def serve(channel: Channel, address: str, settings: dict[str, str]) -> None:
+    """An empty `address` starts Ray here. `settings` are for the agents' environment."""
+    try:
+        _connect(address)
+        channel.send("connected", ray.util.get_node_ip_address() if address else "127.0.0.1")
+        _Job(channel, _fields(channel.receive()), settings, may_grow=bool(address)).run()
+    finally:
+        ray.shutdown()
+
+
+def _connect(address: str) -> None:
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    try:
+        if address:
+            ray.init(address, **quiet)
+        else:
+            ray.init("local", include_dashboard=False, **quiet)
+    except (OSError, ValueError, RuntimeError, RayError) as error:
+        action = f"join the Ray cluster at '{address}'" if address else "start Ray"
+        raise JobError(f"cannot {action}: {error}") from None
+    ray.cloudpickle.register_pickle_by_value(node)
+
+
+def _fields(message: list[str]) -> dict[str, str]:
+    return dict(zip(message[1::2], message[2::2], strict=True))
+
+
+class _Job:
+    def __init__(
+        self, channel: Channel, fields: dict[str, str], settings: dict[str, str], may_grow: bool
+    ) -> None:
+        self._channel, self._fields = channel, fields
+        bundle = {name[5:]: float(fields[name]) for name in fields if name.startswith("each ")}
+        patience = float(fields["patience"]) if may_grow else 0
+        self._reserver = Reserver(Demand(bundle, fields["strategy"], patience), channel)
+        files = {
+            "hpcm-run": Path(fields["agent"]).read_bytes(),
+            "keeper.py": Path(__file__).with_name("keeper.py").read_bytes(),
+        }
+        spares = spare_libraries(Path(fields["agent"]), fields["program"])
+        files |= {f"lib/{name}": contents for name, contents in spares.items()}
+        settings = settings | {
+            "HPCM_AGENT_SECRET": fields["secret"],
+            "HPCM_AGENT_TIMEOUT": fields["patience"],
+        }
+        self._kit = Kit(fields["coordinator"], ray.put(files), settings)
+        self._ranks = 0
+        self._gangs = 0
+
+    def run(self) -> None:
+        gang = self._form(int(self._fields["least"]), int(self._fields["most"]))
+        self._channel.send("started", str(self._ranks))
+        while True:
+            request, agent = self._channel.receive()
+            # An agent that dies before it has joined is missed only as a lack of room.
+            if agent in gang.members if request == "replace" else gang.has_lost_agent():
+                self._disband(gang, agent)
+                gang = self._form(1, self._ranks, insist=float(self._fields["pack-after"]))
+
+    def _disband(self, gang: Gang, suspect: str = "") -> None:
+        """All of it, or Ray would later move the lost bundles too, and hold them twice."""
+        for place in gang.disband(suspect):
+            self._reserver.avoid(place)
+
+    def _form(self, least: int, most: int, insist: float = 0) -> Gang:
+        for _ in range(_MOST_TRIES):
+            reservation = self._reserver.reserve(least, most, insist)
+            ranks = self._ranks or reservation.count
+            self._gangs += 1
+            gang = Gang(reservation, self._gangs)
+            try:
+                gang.start(ranks, self._reserver.demand, self._kit)
+            except RayError as error:
+                failure = str(error)
+                self._disband(gang)
+                continue
+            if reservation.count < ranks:
+                self._channel.note(f"packing {ranks} ranks into room for {reservation.count}")
+            self._ranks = ranks
+            return gang
+        raise JobError(f"cannot start the agents in {_MOST_TRIES} tries: {failure}")
