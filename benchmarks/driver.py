@@ -16,6 +16,7 @@ import messaging_measures
 import migration_measures
 import optimize_measures
 import profile_measures
+import ray_measures
 from harness import SOURCES, BenchmarkError, Measure, Workshop
 
 # A measure that this machine cannot make is None.
@@ -27,6 +28,7 @@ GROUPS: dict[str, Mapping[str, Callable[[Workshop], Measure | None]]] = {
     "optimize": optimize_measures.MEASURES,
     "profile": profile_measures.MEASURES,
     "checkpoint": checkpoint_measures.MEASURES,
+    "ray": ray_measures.MEASURES,
 }
 MEASURES = {name: measure for group in GROUPS.values() for name, measure in group.items()}
 

@@ -22,8 +22,8 @@ class Kit:
     """What every agent starts with."""
 
     coordinator: str
-    # A reference to the contents of the files in its folder, by their names.
-    files: Any
+    # The contents of the files in its folder, by their names.
+    files: dict[str, bytes]
     settings: dict[str, str]
 
 
@@ -45,6 +45,8 @@ class Gang:
         shares = [ranks // count + (bundle < ranks % count) for bundle in range(count)]
         try:
             gpus = self._gpus(demand.bundle.get("GPU", 0))
+            # Put anew for each gang, or a node might wait for the copy that a lost one has.
+            files = ray.put(kit.files)
             starts = []
             for index, (place, bundles) in enumerate(self._reservation.bundles_by_node().items()):
                 order = node.Order(
@@ -55,7 +57,7 @@ class Gang:
                 )
                 actor = ray.remote(node.Node).options(**self._within(bundles[0])).remote()
                 self.members[order["name"]] = _Member(place, actor)
-                starts.append(actor.start.remote(kit.files, order, kit.settings))
+                starts.append(actor.start.remote(files, order, kit.settings))
             ray.get(starts)
         except RayTaskError as error:
             raise JobError(f"cannot start an agent: {error.cause}") from None

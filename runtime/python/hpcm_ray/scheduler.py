@@ -13,6 +13,8 @@ from hpcm_ray.libraries import spare_libraries
 from hpcm_ray.reservation import Demand, Reserver
 
 _MOST_TRIES = 3
+# Ray offers released room again only after a moment.
+_SECONDS_TO_FREE = 2
 
 
 def serve(channel: Channel, address: str, settings: dict[str, str]) -> None:
@@ -60,7 +62,7 @@ class _Job:
             "HPCM_AGENT_SECRET": fields["secret"],
             "HPCM_AGENT_TIMEOUT": fields["patience"],
         }
-        self._kit = Kit(fields["coordinator"], ray.put(files), settings)
+        self._kit = Kit(fields["coordinator"], files, settings)
         self._ranks = 0
         self._gangs = 0
 
@@ -72,7 +74,8 @@ class _Job:
             # An agent that dies before it has joined is missed only as a lack of room.
             if agent in gang.members if request == "replace" else gang.has_lost_agent():
                 self._disband(gang, agent)
-                gang = self._form(1, self._ranks, insist=float(self._fields["pack-after"]))
+                insist = max(float(self._fields["pack-after"]), _SECONDS_TO_FREE)
+                gang = self._form(1, self._ranks, insist)
 
     def _disband(self, gang: Gang, suspect: str = "") -> None:
         """All of it, or Ray would later move the lost bundles too, and hold them twice."""
