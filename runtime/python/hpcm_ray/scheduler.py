@@ -1,6 +1,7 @@
 """Places a job's agents on a Ray cluster for hpcm-run, and places them anew when one is lost."""
 
 import logging
+import socket
 from pathlib import Path
 
 import ray
@@ -31,13 +32,24 @@ def _connect(address: str) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:
         if address:
+            _knock(address)
             ray.init(address, **quiet)
         else:
             ray.init("local", include_dashboard=False, **quiet)
-    except (OSError, ValueError, RuntimeError, RayError) as error:
+    except (OSError, OverflowError, ValueError, RuntimeError, RayError) as error:
         action = f"join the Ray cluster at '{address}'" if address else "start Ray"
         raise JobError(f"cannot {action}: {error}") from None
     ray.cloudpickle.register_pickle_by_value(node)
+
+
+def _knock(address: str) -> None:
+    """Ray would try a wrong address for many minutes, and say nothing."""
+    host, _, port = address.rpartition(":")
+    # Ray takes a local name for this node's outer address, where alone it may be listening.
+    if host in ("localhost", "127.0.0.1", "[::1]"):
+        host = ray.util.get_node_ip_address()
+    if host:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
 
 
 def _fields(message: list[str]) -> dict[str, str]:

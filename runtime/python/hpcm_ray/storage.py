@@ -20,20 +20,20 @@ def serve(channel: Channel, uri: str) -> None:
             mirror = Mirror(uri, Path(folder))
             mirror.fetch()
         except (OSError, ArrowException) as error:
-            raise JobError(f"cannot keep checkpoints at '{_public(uri)}': {error}") from None
+            raise JobError(_public(f"cannot keep checkpoints at '{uri}': {error}", uri)) from None
         channel.send("fetched", folder)
         while channel.receive():
             try:
                 mirror.update()
                 channel.send("stored")
             except (OSError, ArrowException) as error:
-                channel.send("error", f"cannot store checkpoints at '{_public(uri)}': {error}")
+                channel.send("error", _public(f"'{uri}': {error}", uri))
 
 
-def _public(uri: str) -> str:
-    """Without the credentials that it may hold."""
+def _public(text: str, uri: str) -> str:
+    """Without the credentials that the URI may hold."""
     scheme, _, rest = uri.partition("://")
-    return f"{scheme}://{rest.partition('?')[0].rpartition('@')[2]}"
+    return text.replace(uri, f"{scheme}://{rest.partition('?')[0].rpartition('@')[2]}")
 
 
 def _is_kept(name: str) -> bool:

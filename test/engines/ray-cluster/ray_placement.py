@@ -60,6 +60,13 @@ class Placement(ClusterTest):
             self.finish(job, 1)[1],
         )
 
+    def test_a_wrong_address_or_uri_is_an_error(self) -> None:
+        _, errors = self.finish(self.start("-n1", "--address=127.0.0.1:9", "true"), 1)
+        self.assertIn("cannot join the Ray cluster at '127.0.0.1:9'", errors)
+        _, errors = self.finish(self.start("-n1", "--checkpoint-dir=no://me:hush@a/b", "true"), 1)
+        self.assertIn("cannot keep checkpoints at 'no://a/b'", errors)
+        self.assertNotIn("hush", errors)
+
     def test_ctrl_c_stops_the_ranks(self) -> None:
         job = self.start("-n2", *SPREAD, program("long-run"), "600")
         wait_for("the ranks", lambda: sum(node.runs("app") for node in self.cluster.nodes) == 2)
