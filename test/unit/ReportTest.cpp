@@ -36,6 +36,7 @@ TEST(Report, NeverCountsABlockedFileAsMigrated) {
   diagnostics.add({{"b.cu", 7, 3}, Severity::Blocker, "x", "text"});
   EXPECT_EQ(Json::parse(renderJson(report, diagnostics)), Json::parse(R"({
     "format": 1, "backEnds": ["cpu", "ucx"], "leftOut": ["app"], "optimizations": [],
+    "checkpoint": null,
     "ready": {"cpu": false, "cuda": false, "hip": false, "ucx": false, "mpi": false},
     "summary": {"complete": false, "calls": 4, "launches": 2, "kernels": 1, "findings": 0,
       "files": {"migrated": 1, "renamed": 0, "unchanged": 0, "incomplete": 1},
