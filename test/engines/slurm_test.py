@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 
 import slurm_cluster
 from engine_case import AWKWARD_WORDS, ECHO, Command, EngineCase, echoed
@@ -131,6 +132,8 @@ class Submitted(EngineCase):
         # Slurm holds a requeued job back for a while.
         wait_for("the requeue", lambda: ask("squeue", "-h", "-j", job, "-o", "%T") == "PENDING\n")
         self.assertLess(len(self.steps()), 150)
+        # Started within a second of its end, the job fails before its script runs.
+        time.sleep(2)
         ask("scontrol", "update", f"JobId={job}", "StartTime=now")
         self.assertEqual(command.finish().output, CHECKSUM)
         self.assertIn("preempted; the same command resumes from the checkpoint", command.errors)
