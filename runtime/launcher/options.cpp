@@ -17,7 +17,7 @@ Runs N ranks of a migrated program.
 
   -n, -np N         the number of ranks
   -x NAME[=VALUE]   set a variable for the ranks, which inherit all others
-  --on ENGINE       local (the default), slurm, kubernetes or agents
+  --on ENGINE       local (the default), ray, slurm, kubernetes or agents
   --bind-to none    let every rank use every core, in place of its own share
   --wdir FOLDER     start the ranks in FOLDER
   --profile FOLDER  say where the time went, and write a page and a timeline there
