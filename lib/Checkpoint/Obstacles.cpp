@@ -1,10 +1,10 @@
 // What would make a restart wrong. Each is a blocker, and then no checkpoint code is written.
 #include "State.h"
 
+#include "hpcm/Dataflow/Words.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Dialect/SourceFacts.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DynamicLibrary.h"
 
 using namespace mlir;
@@ -13,11 +13,6 @@ namespace hpcm::checkpoint {
 namespace {
 
 using namespace dataflow;
-
-bool startsWithAny(StringRef name, StringRef words) {
-  return llvm::any_of(llvm::split(words, ' '),
-                      [&](StringRef word) { return name.starts_with(word); });
-}
 
 bool isOfCLibrary(StringRef name) {
   return llvm::any_of(std::array{"libc.so.6", "libm.so.6"}, [&](const char *library) {

@@ -1,9 +1,8 @@
 #include "Provenance.h"
 
+#include "hpcm/Dataflow/Words.h"
 #include "hpcm/Dialect/SourceFacts.h"
 #include "hpcm/Simulation/Outline.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -13,10 +12,6 @@ namespace {
 using namespace dataflow;
 using enum Provenance::Source;
 constexpr unsigned timing = instant | duration;
-
-bool isAmong(StringRef name, StringRef words) {
-  return llvm::is_contained(llvm::split(words, ' '), name);
-}
 
 unsigned sourceCalled(StringRef name) {
   if (isAmong(name, "time times clock clock_gettime gettimeofday getrusage ftime timespec_get now "

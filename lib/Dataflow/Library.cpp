@@ -1,6 +1,7 @@
 #include "hpcm/Dataflow/Library.h"
 
 #include "hpcm/Dataflow/Linkage.h"
+#include "hpcm/Dataflow/Words.h"
 #include "hpcm/Dialect/SourceFacts.h"
 #include "hpcm/Simulation/Outline.h"
 
@@ -12,16 +13,6 @@ namespace hpcm::dataflow {
 namespace {
 
 using enum LibraryKind;
-
-/// `words` are separated by spaces.
-bool isAmong(StringRef name, StringRef words) {
-  return llvm::is_contained(llvm::split(words, ' '), name);
-}
-
-bool startsWithAny(StringRef name, StringRef words) {
-  return llvm::any_of(llvm::split(words, ' '),
-                      [&](StringRef word) { return name.starts_with(word); });
-}
 
 bool isNumber(Type type) { return type.isIntOrFloat(); }
 

@@ -43,9 +43,7 @@ Error printCheckpoints(const CheckpointPlan &plan, Sources &sources, bool keepsL
     if (code.needsHeader)
       addHeader(file, newline, keepsLines);
     if (!code.lastLines.empty())
-      file.postscript += ((file.text.ends_with("\n") ? "" : newline) + newline +
-                          join(code.lastLines, newline) + newline)
-                             .str();
+      file.append(code.lastLines);
   }
   return Error::success();
 }

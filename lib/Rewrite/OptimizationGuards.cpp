@@ -12,13 +12,6 @@ using namespace mlir;
 namespace hpcm::rewrite {
 namespace {
 
-void append(SourceFile &file, ArrayRef<std::string> lines) {
-  const StringRef newline = file.text.contains("\r\n") ? "\r\n" : "\n";
-  file.postscript =
-      ((file.text.ends_with("\n") ? "" : newline) + newline + llvm::join(lines, newline) + newline)
-          .str();
-}
-
 bool definesAny(const SourceFile &file, const llvm::StringSet<> &functions) {
   const std::vector<Token> &tokens = file.tokens;
   for (size_t index = 0; index + 1 < tokens.size(); ++index) {
@@ -54,11 +47,10 @@ void guardOptimizations(ModuleOp module, Sources &sources) {
   for (auto &[path, file] : sources.files) {
     if (auto found = conditions.find(path); found != conditions.end()) {
       const std::string all = llvm::join(found->second, ") && (");
-      append(file,
-             {"/* The optimizations were proved for other settings of these macros. */",
-              "#if " + (found->second.size() > 1 ? "(" + all + ")" : all), include, "#endif"});
+      file.append({"/* The optimizations were proved for other settings of these macros. */",
+                   "#if " + (found->second.size() > 1 ? "(" + all + ")" : all), include, "#endif"});
     } else if (file.readings.empty() && definesAny(file, functions)) {
-      append(file, {"/* The optimizations were proved for a build without this file. */", include});
+      file.append({"/* The optimizations were proved for a build without this file. */", include});
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "SourceFile.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 
 namespace hpcm::rewrite {
@@ -49,6 +51,12 @@ bool SourceFile::insertOutside(unsigned offset, const std::string &addition) {
     joined.text += other->text;
   edits.insert(std::move(joined));
   return !isEditedAround(offset);
+}
+
+void SourceFile::append(ArrayRef<std::string> lines) {
+  const StringRef newline = text.contains("\r\n") ? "\r\n" : "\n";
+  postscript +=
+      ((text.ends_with("\n") ? "" : newline) + newline + join(lines, newline) + newline).str();
 }
 
 bool SourceFile::isEditedAround(unsigned offset) const {

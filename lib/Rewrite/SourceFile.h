@@ -37,6 +37,8 @@ public:
   void overwrite(unsigned begin, unsigned end, llvm::StringRef replacement, bool ownsStart);
   /// Inserts text before all that edits have put at `offset`. False if one replaces that place.
   bool insertOutside(unsigned offset, const std::string &addition);
+  /// Adds whole lines to the postscript, after an empty one.
+  void append(llvm::ArrayRef<std::string> lines);
   /// Whether an edit replaces the bytes on both sides of `offset`.
   bool isEditedAround(unsigned offset) const;
   /// A stretch with the edits within it applied.
