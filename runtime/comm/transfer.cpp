@@ -189,13 +189,13 @@ void Receive::accept(const transport::Header &header, const transport::Payload &
     finish();
     return;
   }
-  absorbed =
-      absorber && payload.size == buffer.size() && process().transport->isLocal(payload.offer);
+  absorbed = absorber && payload.size == buffer.size() &&
+             process().transport->comesInPieces(payload.offer);
   if (absorbed) {
     fetchOffer(payload.offer, transport::Data(*absorber), *this);
   } else if (buffer.onDevice()) {
     onDevice = std::make_unique<DevicePieces>(buffer, payload.size, origin);
-    const bool mayUseNetwork = !process().transport->isLocal(payload.offer);
+    const bool mayUseNetwork = !process().transport->comesInPieces(payload.offer);
     fetchOffer(payload.offer,
                onDevice->forTransport(Direction::unpack, header.sender, mayUseNetwork), *this);
   } else if (void *block = buffer.direct(); payload.size == 0 || (block && !error)) {

@@ -95,8 +95,8 @@ private:
 
 class Receive final : public Operation, transport::Completion {
 public:
-  /// A long message of the buffer's size, from this host, goes to `absorber` instead, if there is
-  /// one. Its pieces are aligned for any basic type.
+  /// A long message of the buffer's size that comes in pieces goes to `absorber` instead, if there
+  /// is one. No piece ends within a value of a basic type.
   Receive(Buffer buffer, const Envelope &envelope, transport::Scattered *absorber = nullptr);
   /// Receives a message that a probe has taken. Null stands for one from HPCM_PROC_NULL.
   Receive(Buffer buffer, Ref<Group> group, std::unique_ptr<Arrival> arrival);

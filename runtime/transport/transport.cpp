@@ -7,7 +7,8 @@
 namespace hpcm::transport {
 
 Transport::Transport(const Settings &settings, Listener &listener)
-    : ucx(settings, listener), local(settings.ranks, listener, ucx), useRings(!settings.tcpOnly) {
+    : streams(settings.ranks, listener, ucx), ucx(settings, listener, streams),
+      local(settings.ranks, listener, ucx), useRings(!settings.tcpOnly), isOverTcp(settings.ranks) {
   reportLossTo(settings.fail);
 }
 
@@ -23,13 +24,17 @@ void Transport::setPeer(int peer, const std::string &address, bool onThisHost) {
   std::memcpy(&inbox, address.data(), sizeof inbox);
   if (onThisHost && useRings)
     local.setPeer(peer, inbox);
+  else
+    isOverTcp[peer] = ucx.usesTcp();
   ucx.setPeer(peer, address.substr(sizeof inbox));
 }
 
 void Transport::send(int peer, const Header &header, const Data &data, Protocol protocol,
                      Completion &completion) {
-  if (protocol == Protocol::Eager && local.sendAtOnce(peer, header, data))
+  if (protocol == Protocol::Eager && sendAtOnce(peer, header, data))
     completion.transferred();
+  else if (protocol == Protocol::Rendezvous && isOverTcp[peer] && !data.vendor)
+    streams.offer(peer, header, data, completion);
   else if (protocol == Protocol::Eager || data.vendor ||
            !local.offer(peer, header, data, completion))
     ucx.send(peer, header, data, protocol, completion);
@@ -38,6 +43,8 @@ void Transport::send(int peer, const Header &header, const Data &data, Protocol 
 void Transport::fetch(Offer *offer, const Data &destination, Completion &completion) {
   if (local.owns(offer))
     local.fetch(offer, destination, completion);
+  else if (streams.owns(offer))
+    streams.fetch(offer, destination, completion);
   else
     ucx.fetch(offer, destination, completion);
 }
@@ -45,6 +52,8 @@ void Transport::fetch(Offer *offer, const Data &destination, Completion &complet
 void Transport::decline(Offer *offer) {
   if (local.owns(offer))
     local.decline(offer);
+  else if (streams.owns(offer))
+    streams.decline(offer);
   else
     ucx.decline(offer);
 }
@@ -56,9 +65,12 @@ bool Transport::progress() {
   if (moved && ++turnsMissed <= mostTurnsMissed)
     return true;
   turnsMissed = 0;
-  return ucx.progress() || moved;
+  const bool heard = ucx.progress();
+  return streams.progress() || heard || moved;
 }
 
-int Transport::prepareToSleep() { return local.prepareToSleep() ? ucx.prepareToSleep() : -1; }
+int Transport::prepareToSleep() {
+  return !streams.hasWork() && local.prepareToSleep() ? ucx.prepareToSleep() : -1;
+}
 
 } // namespace hpcm::transport

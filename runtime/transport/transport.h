@@ -23,14 +23,15 @@ public:
             Completion &completion);
   /// Sends eagerly if that needs no waiting; otherwise returns false.
   bool sendAtOnce(int peer, const Header &header, const Data &data) {
-    return local.sendAtOnce(peer, header, data);
+    return isOverTcp[peer] ? ucx.sendShort(peer, header, data)
+                           : local.sendAtOnce(peer, header, data);
   }
   /// `destination` has the whole size of the offer.
   void fetch(Offer *offer, const Data &destination, Completion &completion);
   void decline(Offer *offer);
-  /// Whether the offer's pieces will come through memory, at offsets and addresses that are
-  /// multiples of 128.
-  bool isLocal(Offer *offer) const { return local.owns(offer); }
+  /// Whether the offer's data will come through host memory, in pieces whose offsets are multiples
+  /// of 128. Otherwise UCX moves it.
+  bool comesInPieces(Offer *offer) const { return local.owns(offer) || streams.owns(offer); }
 
   /// Whether UCX reports that it can read and write such memory.
   bool carries(DeviceMemory::Vendor vendor) const { return ucx.carries(vendor); }
@@ -45,9 +46,13 @@ public:
   int prepareToSleep();
 
 private:
+  /// Before `ucx`, whose end completes the pieces that are still under way.
+  Streams streams;
   UcxWorker ucx;
   LocalTransfers local;
   bool useRings;
+  /// By peer.
+  std::vector<bool> isOverTcp;
   int turnsMissed = 0;
 };
 

@@ -23,6 +23,7 @@ namespace {
 
 constexpr unsigned messageId = 0;
 constexpr unsigned wakeId = 1;
+constexpr unsigned pieceId = 2;
 
 void setLogLevel(const char *level) {
   if (!std::getenv("UCX_LOG_LEVEL"))
@@ -75,6 +76,14 @@ ucs_status_t onArrival(void *listener, const void *headerBytes, size_t, void *da
   static_cast<Listener *>(listener)->arrived(
       header, offered ? Payload{size, nullptr, static_cast<Offer *>(data)} : Payload{size, data});
   return offered ? UCS_INPROGRESS : UCS_OK;
+}
+
+ucs_status_t onPiece(void *streams, const void *headerBytes, size_t, void *data, size_t size,
+                     const ucp_am_recv_param_t *) {
+  PieceHeader header{};
+  std::memcpy(&header, headerBytes, sizeof header);
+  static_cast<Streams *>(streams)->arrived(header, data, size);
+  return UCS_OK;
 }
 
 /// A buffer of this type is a Scattered, which is also the state of each transfer.
@@ -156,6 +165,13 @@ std::string transportsAcrossHosts(int localRanks) {
   return closed;
 }
 
+/// Also on a host with a faster network, since another host may lack it.
+bool mayMeetTcp(const Settings &settings) { return settings.tcpOnly || !settings.oneHost; }
+
+bool isTcpTheNetwork(const Settings &settings) {
+  return settings.tcpOnly || (!settings.oneHost && access("/dev/infiniband", F_OK) != 0);
+}
+
 ucp_context_h createContext(const Settings &settings) {
   ucp_config_t *config = nullptr;
   require(ucp_config_read(nullptr, nullptr, &config), "read its settings");
@@ -173,23 +189,24 @@ ucp_context_h createContext(const Settings &settings) {
     require(ucp_config_modify(config, "NET_DEVICES", settings.tcpOnly ? "lo" : "all"),
             "set devices");
 
-  // With UCX's 8 KiB, an eager message takes many system calls, and is then put together again.
-  if ((settings.tcpOnly || !settings.oneHost) && !std::getenv("UCX_TCP_TX_SEG_SIZE") &&
+  // With UCX's 8 KiB, an eager message or a piece takes many system calls, and is then put together
+  // again.
+  const std::string segment = std::to_string(Streams::longestPiece(settings.ranks) + 1024);
+  if (mayMeetTcp(settings) && !std::getenv("UCX_TCP_TX_SEG_SIZE") &&
       !std::getenv("UCX_TCP_RX_SEG_SIZE"))
     for (const std::string name : {"TX_SEG_SIZE", "RX_SEG_SIZE"})
       // UCX 1.13 takes the name alone, and 1.22 only with its transport.
-      if (ucp_config_modify(config, name.c_str(), "68K") != UCS_OK)
-        ucp_config_modify(config, ("TCP_" + name).c_str(), "68K");
+      if (ucp_config_modify(config, name.c_str(), segment.c_str()) != UCS_OK)
+        ucp_config_modify(config, ("TCP_" + name).c_str(), segment.c_str());
 
   // TCP can only imitate a read of remote memory, by asking for a write.
-  const bool usesTcp =
-      settings.tcpOnly || (!settings.oneHost && access("/dev/infiniband", F_OK) != 0);
-  if (usesTcp && !std::getenv("UCX_RNDV_SCHEME"))
+  if (isTcpTheNetwork(settings) && !std::getenv("UCX_RNDV_SCHEME"))
     require(ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy"), "choose a protocol");
 
   ucp_params_t parameters{};
   parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
-  parameters.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
+  parameters.features =
+      UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (mayMeetTcp(settings) ? UCP_FEATURE_TAG : 0);
   parameters.estimated_num_eps = settings.ranks;
   ucp_context_h context = nullptr;
   require(ucp_init(&parameters, config, &context), "start");
@@ -198,9 +215,11 @@ ucp_context_h createContext(const Settings &settings) {
 
 } // namespace
 
-UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
-    : context(createContext(settings)), scatteredType(createScatteredType()),
-      addresses(settings.ranks), endpoints(settings.ranks) {
+UcxWorker::UcxWorker(const Settings &settings, Listener &listener, Streams &streams)
+    : isOnTcp(isTcpTheNetwork(settings)), context(createContext(settings)),
+      scatteredType(createScatteredType()), addresses(settings.ranks), endpoints(settings.ranks) {
+  if (mayMeetTcp(settings))
+    shortMessages.emplace(listener);
   ucs_log_push_handler(onLog);
   ucp_context_attr_t support{};
   support.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES;
@@ -221,6 +240,10 @@ UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
   handler.cb = onArrival;
   handler.arg = &listener;
   require(ucp_worker_set_am_recv_handler(worker, &handler), "receive messages");
+  handler.id = pieceId;
+  handler.cb = onPiece;
+  handler.arg = &streams;
+  require(ucp_worker_set_am_recv_handler(worker, &handler), "receive messages");
   handler.id = wakeId;
   handler.cb = [](void *, const void *, size_t, void *, size_t, const ucp_am_recv_param_t *) {
     return UCS_OK;
@@ -231,6 +254,8 @@ UcxWorker::UcxWorker(const Settings &settings, Listener &listener)
 UcxWorker::~UcxWorker() {
   // Peers close their ends at the same time, which UCX would report.
   setLogLevel("fatal");
+  if (shortMessages)
+    shortMessages->stopListening(worker);
   ucp_worker_destroy(worker);
   ucp_dt_destroy(scatteredType);
   ucp_cleanup(context);
@@ -258,13 +283,28 @@ ucp_ep *UcxWorker::endpoint(int peer) {
 
 void UcxWorker::send(int peer, const Header &header, const Data &data, Protocol protocol,
                      Completion &completion) {
+  post(peer, messageId, std::as_bytes(std::span(&header, 1)), data, protocol, completion);
+}
+
+bool UcxWorker::sendShort(int peer, const Header &header, const Data &data) {
+  return data.size <= ShortMessages::longest && !data.scattered &&
+         ShortMessages::send(endpoint(peer), header, data);
+}
+
+void UcxWorker::sendPiece(int peer, const PieceHeader &header, const Data &data,
+                          Completion &completion) {
+  post(peer, pieceId, std::as_bytes(std::span(&header, 1)), data, Protocol::Eager, completion);
+}
+
+void UcxWorker::post(int peer, unsigned id, std::span<const std::byte> header, const Data &data,
+                     Protocol protocol, Completion &completion) {
   auto [buffer, count, parameters] = Transfer(data, scatteredType, completion);
   parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
   parameters.flags = protocol == Protocol::Eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
   parameters.cb.send = onSent;
-  completeIfImmediate(ucp_am_send_nbx(endpoint(peer), messageId, &header, sizeof header, buffer,
-                                      count, &parameters),
-                      completion);
+  completeIfImmediate(
+      ucp_am_send_nbx(endpoint(peer), id, header.data(), header.size(), buffer, count, &parameters),
+      completion);
 }
 
 void UcxWorker::fetch(Offer *offer, const Data &destination, Completion &completion) {
@@ -286,8 +326,12 @@ void UcxWorker::wake(int peer) {
     ucp_request_free(request);
 }
 
-bool UcxWorker::progress() { return ucp_worker_progress(worker) != 0; }
+bool UcxWorker::progress() {
+  return (mustListen() && shortMessages->listen(worker)) || ucp_worker_progress(worker) != 0;
+}
 
-int UcxWorker::prepareToSleep() { return ucp_worker_arm(worker) == UCS_OK ? wakeDescriptor : -1; }
+int UcxWorker::prepareToSleep() {
+  return !mustListen() && ucp_worker_arm(worker) == UCS_OK ? wakeDescriptor : -1;
+}
 
 } // namespace hpcm::transport

@@ -25,6 +25,10 @@ foreach(transport auto tcp)
 endforeach()
 add_messaging_test(11 auto 0)
 
+add_executable(streams_test streams_test.cpp ../../transport/streams.cpp)
+target_link_libraries(streams_test PRIVATE hpcm_headers GTest::gtest_main)
+add_test(NAME messaging.streams COMMAND streams_test)
+
 # More ranks than an inbox has rings, and than an all-to-all's window.
 add_test(NAME messaging.64-ranks
          COMMAND hpcm-run -n 64 $<TARGET_FILE:messaging_test> --gtest_filter=*Uneven*:*Selects*)

@@ -92,6 +92,27 @@ TEST(Streaming, SurvivesASenderThatComesAndGoes) {
   }
 }
 
+TEST(Streaming, KeepsShortAndLongMessagesInOrder) {
+  // Over TCP these take three different ways.
+  const Ints counts{1, 508, 509, 300'000, 0, 16'384, 16'385, 2, 3, 70'000, 1};
+  std::vector<Ints> out;
+  out.reserve(counts.size());
+  std::vector<HPCM_Request> sends;
+  for (const int count : counts) {
+    const Ints &data = out.emplace_back(sequence(count, me + count));
+    sends.push_back(ask(HPCM_Isend, data.data(), count, HPCM_INT, right, 0, world));
+  }
+  HPCM_Barrier(world);
+  for (const int count : counts) {
+    Ints in(300'000);
+    HPCM_Status status;
+    HPCM_Recv(in.data(), 300'000, HPCM_INT, left, 0, world, &status);
+    in.resize(ask(HPCM_Get_count, &status, HPCM_INT));
+    EXPECT_TRUE(in == sequence(count, left + count)) << count;
+  }
+  HPCM_Waitall(static_cast<int>(sends.size()), sends.data(), HPCM_STATUSES_IGNORE);
+}
+
 TEST(Cancelling, TakesBackASendThatNothingHasMatched) {
   for (const int count : {0, 1, 100'000}) {
     Ints data = sequence(count, me);
