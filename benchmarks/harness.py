@@ -46,6 +46,7 @@ class Contender:
     # Given the output of each run. It raises BenchmarkError if the run must not count.
     check: Callable[[str], object] = lambda output: None
     seconds: list[float] = field(default_factory=list)
+    has_failed: bool = False
 
     def run(self) -> None:
         self.prepare()
@@ -80,18 +81,25 @@ class Measure:
 
     def run(self, rounds: int) -> None:
         """Contenders take turns, and turns at going first, so that a slow spell hits all alike."""
-        running = list(self.contenders)
         for start in range(min(rounds, self.most_rounds or rounds)):
+            running = [each for each in self.contenders if not each.has_failed]
             first = start % len(running)
-            for contender in running[first:] + running[:first]:
-                try:
-                    contender.run()
-                except BenchmarkError as error:
-                    if contender is self.contenders[0] or isinstance(error, DisagreementError):
-                        raise
-                    print(f"Giving up on {contender.name}: {error}", file=sys.stderr)
-                    running.remove(contender)
+            self.run_round(running[first:] + running[:first])
         self.contenders = [each for each in self.contenders if each.seconds]
+
+    def run_round(self, contenders: list[Contender]) -> None:
+        for contender in contenders:
+            try:
+                contender.run()
+            except BenchmarkError as error:
+                if contender is self.contenders[0] or isinstance(error, DisagreementError):
+                    raise
+                self.give_up_on(contender, error)
+
+    @staticmethod
+    def give_up_on(contender: Contender, reason: object) -> None:
+        print(f"Giving up on {contender.name}: {reason}", file=sys.stderr)
+        contender.has_failed = True
 
     def ratio(self) -> float | None:
         """Our time over that of the best peer."""

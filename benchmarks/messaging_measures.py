@@ -9,6 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from harness import OURS, SOURCES, BenchmarkError, Contender, Measure, Workshop, execute
+from turns import InTurns
 
 
 @dataclass
@@ -149,10 +150,17 @@ def messaging(pattern: Pattern, tcp: bool, workshop: Workshop) -> Measure:
     size, target = pattern.size, pattern.target
     if pattern.name == "ping-pong" and size > 8:
         contenders += raw_ucx(size, tcp)
-        return Measure(title, "GB/s", lambda seconds: size / seconds / 1e9, contenders, target)
+        return InTurns(title, "GB/s", lambda seconds: size / seconds / 1e9, contenders, target)
     if pattern.name == "launch":
         return Measure(title, "milliseconds", lambda seconds: seconds * 1e3, contenders, target)
-    return Measure(title, "microseconds", lambda seconds: seconds * 1e6, contenders, target)
+    return InTurns(
+        title,
+        "microseconds",
+        lambda seconds: seconds * 1e6,
+        contenders,
+        target,
+        ranks=pattern.ranks,
+    )
 
 
 def head_to_head(workshop: Workshop) -> Measure:

@@ -16,6 +16,7 @@ from typing import Any
 
 import ray
 import ray_collectives
+import turns
 from harness import BenchmarkError, execute
 from ray_cluster import Cluster, wait_for
 
@@ -28,11 +29,16 @@ class Head:
         os.environ["RAY_ADDRESS"] = self.cluster.address
         self.members: list[Any] = []
 
+    def placed(self, command: list[str]) -> list[str]:
+        options = self.cluster.avoiding if "--on=ray" in command else []
+        return [command[0], *options, *command[1:]]
+
     def execute(self, command: list[str], environment: dict[str, str]) -> tuple[str, float]:
-        if "--on=ray" in command:
-            command[1:1] = self.cluster.avoiding
         start = time.perf_counter()
-        return execute(command, environment, 60), time.perf_counter() - start
+        return execute(self.placed(command), environment, 60), time.perf_counter() - start
+
+    def take_turns(self, launches: list[turns.Launch], ranks: int) -> list[float | str]:
+        return turns.take_turns([(self.placed(each), added) for each, added in launches], ranks)
 
     def collective(self, pattern: str, size: int) -> float:
         if not self.members:

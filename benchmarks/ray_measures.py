@@ -1,7 +1,6 @@
 """Jobs that Ray has placed: their messages beside MPI's and Ray's own, their start and restart."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import Any
 
 from harness import OURS, SOURCES, BenchmarkError, Contender, Measure, Workshop, execute
 from messaging_measures import Pattern, messaging_contenders
+from turns import InTurns
 
 TESTS = SOURCES.parent / "test"
 sys.path.append(str(TESTS / "engines" / "ray-cluster"))
@@ -40,12 +40,6 @@ class Head:
         if error:
             raise BenchmarkError(error)
         return result
-
-    def own_time(self, contender: Contender) -> float:
-        output, _ = self.ask("execute", contender.command, contender.environment)
-        if not (found := re.search(contender.time_pattern, output, re.MULTILINE)):
-            raise BenchmarkError(f"{' '.join(contender.command)} printed no time:\n{output}")
-        return float(found[1])
 
 
 @dataclass
@@ -93,20 +87,20 @@ def head_of(workshop: Workshop) -> Head | None:
 def messaging(pattern: Pattern, workshop: Workshop) -> Measure | None:
     if not (head := head_of(workshop)):
         return None
-    launched = messaging_contenders(workshop, pattern, tcp=True)
-    launched[0].command.insert(1, "--on=ray")
-    contenders: list[Contender] = [
-        OnCluster(each.name, [], time=partial(head.own_time, each)) for each in launched
-    ]
+    contenders = messaging_contenders(workshop, pattern, tcp=True)
+    contenders[0].command.insert(1, "--on=ray")
     size = pattern.size
     if WITH_TORCH.exists():
         time = partial(head.ask, "collective", pattern.name, size)
         target = 0.2 if size == 8 else 1
         contenders.append(OnCluster("ray.util.collective", [], own_target=target, time=time))
     title = f"{pattern.title}, between Ray nodes"
+    in_turns = partial(
+        InTurns, contenders=contenders, target=1, run_together=partial(head.ask, "take_turns")
+    )
     if pattern.name == "ping-pong" and size > 8:
-        return Measure(title, "GB/s", lambda seconds: size / seconds / 1e9, contenders, 1)
-    return Measure(title, "microseconds", lambda seconds: seconds * 1e6, contenders, 1)
+        return in_turns(title, "GB/s", lambda seconds: size / seconds / 1e9)
+    return in_turns(title, "microseconds", lambda seconds: seconds * 1e6)
 
 
 def launch(workshop: Workshop) -> Measure | None:

@@ -1,6 +1,9 @@
-/* Repeats one pattern of communication: `patterns NAME BYTES [REPEATS]`. Prints the time of one
- * message or collective, as the median over batches, so that a batch that loses its core does not
- * count. With REPEATS there is one batch of that length. */
+/* Repeats one pattern of communication: `patterns NAME BYTES [REPEATS | turns PORT]`. Prints the
+ * time of one message or collective, as the median over batches, so that a batch that loses its
+ * core does not count. With REPEATS there is one batch of that length. With `turns`, each batch
+ * waits for its turn, and its time goes to that port. */
+#include "turns.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -124,7 +127,30 @@ static void stop(const char *reason) {
   exit(1);
 }
 
-static void measure(const struct Pattern *pattern, long fixed_repeats) {
+static double time_one(const struct Pattern *pattern, long repeats) {
+  return time_repeats(pattern, repeats) / (double)(repeats * pattern->operations);
+}
+
+static double median_of_batches(const struct Pattern *pattern, long repeats, int batches) {
+  double seconds[BATCHES];
+  for (int batch = 0; batch < batches; ++batch)
+    seconds[batch] = time_one(pattern, repeats);
+  qsort(seconds, batches, sizeof *seconds, compare);
+  return seconds[batches / 2];
+}
+
+static void take_turns(const struct Pattern *pattern, long repeats, int port) {
+  const int connection = join_turns(port);
+  if (connection < 0)
+    stop("nobody listens at that port");
+  for (double seconds = 0; await_turn(connection, rank == 0 ? seconds : 0);) {
+    /* The other contenders have had the caches. */
+    time_repeats(pattern, repeats / 2);
+    seconds = time_one(pattern, repeats);
+  }
+}
+
+static void measure(const struct Pattern *pattern, long fixed_repeats, int port) {
   const int length = count * pattern->room;
   outgoing = malloc(length * sizeof *outgoing);
   incoming = malloc(length * sizeof *incoming);
@@ -136,18 +162,18 @@ static void measure(const struct Pattern *pattern, long fixed_repeats) {
   MPI_Type_commit(&strided);
 
   const long repeats = fixed_repeats > 0 ? fixed_repeats : repeats_in_a_batch(pattern);
-  const int batches = fixed_repeats > 0 ? 1 : BATCHES;
   memset(incoming, 0, length * sizeof *incoming);
-  double seconds[BATCHES];
-  for (int batch = 0; batch < batches; ++batch)
-    seconds[batch] = time_repeats(pattern, repeats) / (double)(repeats * pattern->operations);
+  double seconds = 0;
+  if (port != 0)
+    take_turns(pattern, repeats, port);
+  else
+    seconds = median_of_batches(pattern, repeats, fixed_repeats > 0 ? 1 : BATCHES);
   for (int i = 0; i < length; ++i)
     if (incoming[i] != pattern->expected(i))
       stop("a message arrived damaged");
 
-  qsort(seconds, batches, sizeof *seconds, compare);
-  if (rank == 0)
-    printf("seconds %.6e\n", seconds[batches / 2]);
+  if (rank == 0 && port == 0)
+    printf("seconds %.6e\n", seconds);
   MPI_Type_free(&strided);
   free(outgoing);
   free(incoming);
@@ -164,8 +190,10 @@ int main(int argc, char **argv) {
   while (pattern != end && strcmp(pattern->name, argv[1]) != 0)
     ++pattern;
   /* The pattern `launch` only starts and ends, and is timed from outside. */
-  if (pattern != end)
-    measure(pattern, argc > 3 ? strtol(argv[3], NULL, 10) : 0);
+  if (pattern != end && argc > 4 && strcmp(argv[3], "turns") == 0)
+    measure(pattern, 0, (int)strtol(argv[4], NULL, 10));
+  else if (pattern != end)
+    measure(pattern, argc > 3 ? strtol(argv[3], NULL, 10) : 0, 0);
   else if (strcmp(argv[1], "launch") != 0)
     stop("unknown pattern");
   MPI_Finalize();
