@@ -38,14 +38,7 @@ Task barrierByDissemination(Team team) {
   }
 }
 
-} // namespace
-
-Task barrier(Team team) {
-  const auto algorithm = team.takesTurns() ? barrierThroughFirst : barrierByDissemination;
-  return algorithm(std::move(team));
-}
-
-Task broadcast(Team team, Buffer data, int root) {
+Task broadcastByTree(Team team, Buffer data, int root) {
   const BinomialTree tree(team, root);
   if (team.rank() != root) {
     Receive receive(data, team.with(tree.parent()));
@@ -58,6 +51,26 @@ Task broadcast(Team team, Buffer data, int root) {
     sends.emplace_back(data, team.with(tree.child(distance)));
   for (Send &send : sends)
     co_await send;
+}
+
+bool paysToSegment(const Team &team, const Buffer &data) {
+  constexpr std::size_t shortest = 128 * 1024;
+  if (data.size() < shortest || team.size() <= 2)
+    return false;
+  const std::vector<int> hosts = team.hosts();
+  return std::ranges::adjacent_find(hosts, std::not_equal_to()) != hosts.end();
+}
+
+} // namespace
+
+Task barrier(Team team) {
+  const auto algorithm = team.takesTurns() ? barrierThroughFirst : barrierByDissemination;
+  return algorithm(std::move(team));
+}
+
+Task broadcast(Team team, Buffer data, int root) {
+  const auto algorithm = paysToSegment(team, data) ? broadcastInSegments : broadcastByTree;
+  return algorithm(std::move(team), std::move(data), root);
 }
 
 } // namespace hpcm::comm

@@ -16,6 +16,8 @@ enum class Sizes { Equal, Varying };
 
 Task barrier(Team team);
 Task broadcast(Team team, Buffer data, int root);
+/// What broadcast() does with long data between hosts.
+Task broadcastInSegments(Team team, Buffer data, int root);
 
 Task gather(Team team, std::optional<Buffer> mine, Blocks blocks, int root, Sizes sizes);
 Task scatter(Team team, Blocks blocks, std::optional<Buffer> mine, int root, Sizes sizes);

@@ -29,6 +29,13 @@ public:
     const bootstrap::Place &place = process().job.place;
     return place.crowded && place.localSize == place.size && size() > 2;
   }
+  /// For each rank, a number that those of its host share.
+  std::vector<int> hosts() const {
+    std::vector<int> numbers = comm->group->members();
+    for (int &each : numbers)
+      each = process().hostOf[each];
+    return numbers;
+  }
   Envelope with(int peer) const { return {*comm, peer, tag, channel, deferral}; }
 
 private:

@@ -1,7 +1,8 @@
 add_executable(messaging_test
   collective_test.cpp communicator_test.cpp datatype_test.cpp error_test.cpp
   header_test.c main.cpp point_to_point_test.cpp one_sided_test.cpp file_test.cpp
-  intercommunicator_test.cpp topology_test.cpp introspection_test.cpp streaming_test.cpp)
+  intercommunicator_test.cpp topology_test.cpp introspection_test.cpp streaming_test.cpp
+  broadcast_test.cpp)
 target_link_libraries(messaging_test PRIVATE hpcm_ucx GTest::gtest)
 target_compile_options(messaging_test PRIVATE -O0)
 set_source_files_properties(header_test.c PROPERTIES COMPILE_OPTIONS "-std=gnu89;-pedantic-errors")
@@ -24,6 +25,20 @@ foreach(transport auto tcp)
   add_messaging_test(8 ${transport} default)
 endforeach()
 add_messaging_test(11 auto 0)
+
+# Each rank is told the name of a host, so that they share them unevenly and out of order. With
+# `auto`, what passes between these hosts takes UCX's own protocols, as on an RDMA network.
+function(add_test_on_hosts name program transport)
+  add_test(NAME ${name}.on-hosts.${transport}
+           COMMAND hpcm-run -n 6 -x HPCM_TRANSPORT=${transport} ${ARGN} sh -c
+                   "HPCM_LAUNCHER_HOST=host$((HPCM_RANK * HPCM_RANK % 6)) exec \"$0\""
+                   $<TARGET_FILE:${program}>)
+  set_tests_properties(${name}.on-hosts.${transport} PROPERTIES TIMEOUT 180
+                       FAIL_REGULAR_EXPRESSION "UCX +(WARN|ERROR)")
+endfunction()
+
+add_test_on_hosts(messaging messaging_test auto)
+add_test_on_hosts(messaging messaging_test tcp)
 
 add_executable(streams_test streams_test.cpp ../../transport/streams.cpp)
 target_link_libraries(streams_test PRIVATE hpcm_headers GTest::gtest_main)
@@ -54,3 +69,4 @@ add_device_buffer_test(3 DEVICE_PATH=shared DEVICE_REDUCE=host)
 add_device_buffer_test(3 DEVICE_PATH=network)
 add_device_buffer_test(3 TRANSPORT=tcp)
 add_device_buffer_test(5 DEVICE_PATH=auto)
+add_test_on_hosts(device-buffers device_buffer_test tcp -x HPCM_CPU_STRICT=1)

@@ -72,7 +72,7 @@ TEST(Communicators, SplitAndCreateAgree) {
   EXPECT_EQ(ask(HPCM_Comm_split, world, me == 0 ? 0 : HPCM_UNDEFINED, 0) == HPCM_COMM_NULL,
             me != 0);
   EXPECT_EQ(speakers(ask(HPCM_Comm_split_type, world, HPCM_COMM_TYPE_SHARED, 0, HPCM_INFO_NULL)),
-            sequence(ranks));
+            ranksOfThisHost());
   EXPECT_EQ(speakers(HPCM_COMM_SELF), Ints{me});
   EXPECT_FALSE(ask(HPCM_Comm_test_inter, split));
 

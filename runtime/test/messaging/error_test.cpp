@@ -95,7 +95,8 @@ TEST(Environment, DescribesItself) {
   char text[HPCM_MAX_PROCESSOR_NAME];
   gethostname(expected, sizeof expected);
   ask(HPCM_Get_processor_name, text);
-  EXPECT_STREQ(text, expected);
+  const char *given = std::getenv("HPCM_LAUNCHER_HOST");
+  EXPECT_STREQ(text, given ? given : expected);
   ask(HPCM_Get_library_version, text);
   EXPECT_TRUE(std::string(text).starts_with("hpc-migrate"));
   int version = 0;

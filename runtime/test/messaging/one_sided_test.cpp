@@ -132,6 +132,8 @@ TEST(OneSided, PostStartCompleteWait) {
 }
 
 TEST(OneSided, SharedWindowsAreContiguous) {
+  if (std::ssize(ranksOfThisHost()) != ranks)
+    GTEST_SKIP() << "the ranks are on several hosts";
   int *mine = nullptr;
   HPCM_Win win = ask(HPCM_Win_allocate_shared, 2 * sizeof(int), sizeof(int), HPCM_INFO_NULL, world,
                      static_cast<void *>(&mine));

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 #include <hpcm/mpi.h>
 
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -31,6 +32,18 @@ Result ask(Function function, Arguments... arguments) {
   // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): MPI has such parameters.
   EXPECT_EQ(function(arguments..., &result), HPCM_SUCCESS);
   return result;
+}
+
+/// The ranks whose processor name is that of this one.
+inline Ints ranksOfThisHost() {
+  using Name = std::array<char, HPCM_MAX_PROCESSOR_NAME>;
+  Name mine{};
+  ask(HPCM_Get_processor_name, mine.data());
+  std::vector<Name> names(ranks);
+  HPCM_Allgather(&mine, sizeof mine, HPCM_BYTE, names.data(), sizeof mine, HPCM_BYTE, world);
+  Ints found = sequence(ranks);
+  std::erase_if(found, [&](int rank) { return names[rank] != mine; });
+  return found;
 }
 
 /// While this lives, errors on the world are returned.
