@@ -16,12 +16,14 @@ import messaging_measures
 import migration_measures
 import optimize_measures
 import profile_measures
+import rack_measures
 import ray_measures
 from harness import SOURCES, BenchmarkError, Measure, Workshop
 
 # A measure that this machine cannot make is None.
 GROUPS: dict[str, Mapping[str, Callable[[Workshop], Measure | None]]] = {
     "messaging": messaging_measures.MEASURES,
+    "rack": rack_measures.MEASURES,
     "kernels": kernel_measures.MEASURES,
     "device-buffers": device_measures.MEASURES,
     "migration": migration_measures.MEASURES,

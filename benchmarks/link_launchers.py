@@ -1,59 +1,63 @@
-"""Starts a job on the slow link: the first half of its ranks on one host, the rest on the other.
+"""Starts a job on hosts made of namespaces. Its ranks are dealt in equal blocks, in order.
 
 Each function returns a command, to which the program and its arguments are added.
 """
 
+import math
 import os
 from pathlib import Path
 
 from harness import SOURCES, execute
 from messaging_measures import Mpi
-from slow_link import ADDRESSES, DEVICE, Link
+from namespace_hosts import DEVICE, Hosts, address_of, word_at
 
 
-def on_first_host(ranks: int) -> int:
-    return (ranks + 1) // 2
+def block_of(hosts: Hosts, ranks: int) -> int:
+    return math.ceil(ranks / len(hosts.holders))
 
 
 def binding(rank: str, ranks: int) -> str:
     """Left to itself, a launcher would give the first core to a rank of each host."""
     cores = sorted(os.sched_getaffinity(0))
-    if ranks > len(cores):
-        return ""
-    return f"taskset -c $(echo {' '.join(map(str, cores))} | cut -d' ' -f$(({rank} + 1)))"
+    return "" if ranks > len(cores) else f"taskset -c {word_at(rank, cores)}"
 
 
-def ours(link: Link, launcher: Path | str, ranks: int) -> list[str]:
+def ours(hosts: Hosts, launcher: Path | str, ranks: int) -> list[str]:
     """hpcm-run knows one host, so each rank moves to its own, and is told who shares it."""
-    near = on_first_host(ranks)
+    block = block_of(hosts, ranks)
     script = f"""
-        if [ $HPCM_RANK -lt {near} ]; then HPCM_LOCAL_SIZE={near} exec "$@"; fi
-        export HPCM_LOCAL_SIZE={ranks - near} HPCM_LOCAL_RANK=$((HPCM_RANK - {near}))
-        exec {link.across()} "$@"
+        export HPCM_LOCAL_RANK=$((HPCM_RANK % {block}))
+        rest=$(({ranks} - HPCM_RANK + HPCM_LOCAL_RANK))
+        export HPCM_LOCAL_SIZE=$((rest < {block} ? rest : {block}))
+        if [ $HPCM_RANK -lt {block} ]; then exec "$@"; fi
+        exec {hosts.move_to(f"HPCM_RANK / {block}")} "$@"
     """
     settings = ["HPCM_TRANSPORT=tcp", f"UCX_NET_DEVICES={DEVICE}"]
-    return [*link.on(0), *settings, str(launcher), "-n", str(ranks), "sh", "-c", script, "sh"]
+    return [*hosts.on(0), *settings, str(launcher), "-n", str(ranks), "sh", "-c", script, "sh"]
 
 
-def mpich(link: Link, mpi: Mpi, ranks: int) -> list[str]:
-    """A rank reaches its launcher by a descriptor, which it takes along to the other host."""
-    preload = link.folder / "no_farewell.so"
+def mpich(hosts: Hosts, mpi: Mpi, ranks: int) -> list[str]:
+    """A rank reaches its launcher by a descriptor, which it takes along to its host."""
+    preload = hosts.folder / "no_farewell.so"
     execute(["cc", "-shared", "-fPIC", SOURCES / "link" / "no_farewell.c", "-o", preload])
+    block = block_of(hosts, ranks)
     script = f"""
         export LD_PRELOAD="{preload} $LD_PRELOAD"
         set -- {binding("PMI_RANK", ranks)} "$@"
-        if [ $PMI_RANK -lt {on_first_host(ranks)} ]; then exec "$@"; fi
-        exec {link.across()} "$@"
+        if [ $PMI_RANK -lt {block} ]; then exec "$@"; fi
+        exec {hosts.move_to(f"PMI_RANK / {block}")} "$@"
     """
     settings = mpi.settings(tcp=True) | {"UCX_NET_DEVICES": DEVICE}
     launcher = [mpi.launcher, *mpi.options("none"), "-n", str(ranks)]
-    return [*link.on(0), *assignments(settings), *launcher, "sh", "-c", script, "sh"]
+    return [*hosts.on(0), *assignments(settings), *launcher, "sh", "-c", script, "sh"]
 
 
-def open_mpi(link: Link, mpi: Mpi, ranks: int) -> list[str]:
+def open_mpi(hosts: Hosts, mpi: Mpi, ranks: int) -> list[str]:
     """A rank needs a daemon on its own host, which a stand-in for ssh starts."""
-    agent = link.folder / "remote-shell"
-    agent.write_text(f'#!/bin/sh\nshift\nexec {link.across()} sh -c "$*"\n')
+    agent = hosts.folder / f"remote-shell-{hosts.holders[0]}"
+    agent.write_text(
+        f'#!/bin/sh\nlast=${{1##*.}}\nshift\nexec {hosts.move_to("last - 1")} sh -c "$*"\n'
+    )
     agent.chmod(0o755)
     settings = {
         name: DEVICE if value == "lo" else value for name, value in mpi.settings(tcp=True).items()
@@ -62,15 +66,15 @@ def open_mpi(link: Link, mpi: Mpi, ranks: int) -> list[str]:
     # Each host would count all the cores as its own, and spin.
     if ranks > len(os.sched_getaffinity(0)):
         settings["OMPI_MCA_mpi_yield_when_idle"] = "1"
-    near = on_first_host(ranks)
-    hosts = ["--host", f"{ADDRESSES[0]}:{near},{ADDRESSES[1]}:{ranks - near}", "--map-by", "slot"]
-    launcher = [mpi.launcher, *mpi.options("none"), *hosts, "-n", str(ranks)]
+    slots = [f"{address_of(host)}:{block_of(hosts, ranks)}" for host in range(len(hosts.holders))]
+    places = ["--host", ",".join(slots), "--map-by", "slot"]
+    launcher = [mpi.launcher, *mpi.options("none"), *places, "-n", str(ranks)]
     script = f'exec {binding("OMPI_COMM_WORLD_RANK", ranks)} "$@"'
-    return [*link.on(0), *assignments(settings), *launcher, "sh", "-c", script, "sh"]
+    return [*hosts.on(0), *assignments(settings), *launcher, "sh", "-c", script, "sh"]
 
 
-def peer(link: Link, mpi: Mpi, ranks: int) -> list[str]:
-    return (open_mpi if mpi.is_open_mpi else mpich)(link, mpi, ranks)
+def peer(hosts: Hosts, mpi: Mpi, ranks: int) -> list[str]:
+    return (open_mpi if mpi.is_open_mpi else mpich)(hosts, mpi, ranks)
 
 
 def assignments(settings: dict[str, str]) -> list[str]:

@@ -64,11 +64,15 @@ static double whole_window(int index) { return value(1 - rank, index); }
 static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
 static double nothing(int index) { return 0; }
 
-/* The ranks take turns as the root, so that none can run ahead. */
+/* Two ranks take turns as the root, so that none can run ahead. More need a barrier as well. */
 static void broadcast(void) {
-  for (int root = 0; root < 2; ++root)
+  for (int root = 0; root < 2; ++root) {
     MPI_Bcast(rank == root ? outgoing : incoming, count, MPI_DOUBLE, root, MPI_COMM_WORLD);
+    if (size > 2)
+      MPI_Barrier(MPI_COMM_WORLD);
+  }
 }
+static double from_last_root(int index) { return value(rank == 1 ? 0 : 1, index); }
 
 static void allreduce(void) {
   MPI_Allreduce(outgoing, incoming, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
@@ -94,7 +98,7 @@ static const struct Pattern {
     {"vector", vector, with_gaps, 2, 2},
     {"stream", stream, whole_window, 2 * WINDOW, WINDOW},
     {"barrier", barrier, nothing, 1, 1},
-    {"broadcast", broadcast, from_partner, 2, 1},
+    {"broadcast", broadcast, from_last_root, 2, 1},
     {"allreduce", allreduce, summed, 1, 1},
 };
 
