@@ -11,7 +11,8 @@ bool ShortMessages::send(ucp_ep *endpoint, const Header &header, const Data &dat
   message.header = header;
   data.pack(0, message.bytes.data(), data.size);
   ucp_request_param_t parameters{};
-  parameters.op_attr_mask = UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL;
+  parameters.op_attr_mask = UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
+  parameters.memory_type = UCS_MEMORY_TYPE_HOST;
   return ucp_tag_send_nbx(endpoint, &message, sizeof header + data.size, 0, &parameters) == nullptr;
 }
 
