@@ -12,11 +12,6 @@ using namespace mlir;
 namespace hpcm {
 namespace {
 
-bool isActive(hpc::FileOp file, const Token &token) {
-  ArrayRef<int32_t> bounds = file.getInactive();
-  return (llvm::upper_bound(bounds, int32_t(token.begin)) - bounds.begin()) % 2 == 0;
-}
-
 /// The variables and type aliases that one side alone defines outside functions: for each name, its
 /// token and its declaration without the qualifiers that make no difference.
 using Definitions = std::map<StringRef, std::pair<size_t, std::string>>;
@@ -28,21 +23,21 @@ Definitions definitionsOf(ArrayRef<Token> tokens, hpc::FileOp side, hpc::FileOp 
   bool isOwn = false, isNamed = false, isFunction = false;
   for (size_t at = 0; at < tokens.size(); ++at) {
     const Token &token = tokens[at];
-    if (token.directive || !isActive(side, token))
+    if (token.directive || !side.isActiveAt(token.begin))
       continue;
     if (token.text == ";" || (!isNamed && (token.text == "{" || token.text == "}"))) {
       if (token.text == ";" && isOwn && name && !isFunction)
         found[tokens[*name].text] = {*name, text};
       // Past a function's body, counting only this side's braces.
       for (int depth = token.text == "{" && isFunction; depth > 0 && ++at < tokens.size();)
-        if (!tokens[at].directive && isActive(side, tokens[at]))
+        if (!tokens[at].directive && side.isActiveAt(tokens[at].begin))
           depth += int(tokens[at].text == "{") - int(tokens[at].text == "}");
       name.reset();
       text.clear();
       isOwn = isNamed = isFunction = false;
       continue;
     }
-    isOwn |= !isActive(other, token);
+    isOwn |= !other.isActiveAt(token.begin);
     isFunction |= !isNamed && (token.text == "(" || token.text == "operator");
     isNamed |= !isFunction && (token.text == "=" || token.text == "[");
     if (!isNamed && token.isIdentifier)
@@ -59,7 +54,7 @@ Definitions definitionsOf(ArrayRef<Token> tokens, hpc::FileOp side, hpc::FileOp 
 void addHostNames(hpc::FileOp file, StringRef source, llvm::StringSet<> &names) {
   std::vector<Token> tokens = tokenize(source);
   llvm::erase_if(tokens,
-                 [&](const Token &token) { return token.directive || !isActive(file, token); });
+                 [&](const Token &token) { return token.directive || !file.isActiveAt(token.begin); });
   for (size_t at = 0, start = 0; at < tokens.size(); ++at) {
     if (!llvm::is_contained({";", "{", "}"}, tokens[at].text))
       continue;

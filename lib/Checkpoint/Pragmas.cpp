@@ -32,20 +32,18 @@ bool readClauses(ArrayRef<Token> rest, Pragmas &pragmas) {
 } // namespace
 
 Pragmas::Pragmas(ModuleOp module, const FileContents &sources, Diagnostics &diagnostics) {
-  std::map<StringRef, std::vector<ArrayRef<int32_t>>> readings;
+  std::map<StringRef, std::vector<hpc::FileOp>> readings;
   for (hpc::UnitOp unit : module.getOps<hpc::UnitOp>())
     for (hpc::FileOp file : unit.getOps<hpc::FileOp>())
-      readings[file.getPath()].push_back(file.getInactive());
-  for (const auto &[path, inactive] : readings) {
+      readings[file.getPath()].push_back(file);
+  for (const auto &[path, files] : readings) {
     const StringRef text = sources.at(path.str());
     const std::vector<Token> tokens = text.contains("hpcm") ? tokenize(text) : std::vector<Token>();
     for (size_t index = 0; index + 3 < tokens.size(); ++index) {
-      const int32_t offset = int32_t(tokens[index].begin);
+      const unsigned offset = tokens[index].begin;
       if (tokens[index + 3].directive != index || tokens[index + 1].text != "pragma" ||
           tokens[index + 2].text != "hpcm" || tokens[index + 3].text != "checkpoint" ||
-          llvm::all_of(inactive, [&](ArrayRef<int32_t> bounds) {
-            return (llvm::upper_bound(bounds, offset) - bounds.begin()) % 2;
-          }))
+          llvm::none_of(files, [&](hpc::FileOp file) { return file.isActiveAt(offset); }))
         continue;
       const ArrayRef<Token> rest = ArrayRef(tokens).drop_front(index + 4);
       const ArrayRef<Token> clauses =

@@ -34,6 +34,11 @@ void readsAndWritesAnything(SmallVectorImpl<MemoryEffects::EffectInstance> &effe
 
 } // namespace
 
+bool FileOp::isActiveAt(unsigned offset) {
+  const ArrayRef<int32_t> bounds = getInactive();
+  return (llvm::upper_bound(bounds, int32_t(offset)) - bounds.begin()) % 2 == 0;
+}
+
 ParseResult FuncOp::parse(OpAsmParser &parser, OperationState &state) {
   return parseFunction<FuncOp>(parser, state);
 }

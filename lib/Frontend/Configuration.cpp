@@ -23,15 +23,14 @@ public:
   Configuration(SourceMap &map, Preprocessor &preprocessor)
       : map(map), preprocessor(preprocessor) {}
 
-  void read(StringRef text, ArrayRef<int32_t> inactive) {
+  void read(StringRef text, hpc::FileOp file) {
     const std::vector<hpcm::Token> tokens = tokenize(text);
     for (auto [index, token] : llvm::enumerate(tokens)) {
       const bool isArgument = token.directive && index > *token.directive + 1;
       const StringRef directive = isArgument ? tokens[*token.directive + 1].text : "";
       const bool isCondition = directive.starts_with("if") || directive.starts_with("elif");
       if (!isCondition && (token.text == "(" || token.text == "="))
-        hasInactiveCode |=
-            (llvm::upper_bound(inactive, int32_t(token.begin)) - inactive.begin()) % 2;
+        hasInactiveCode |= !file.isActiveAt(token.begin);
       if (!token.isIdentifier)
         continue;
       if (isCondition)
@@ -109,7 +108,7 @@ void noteConfiguration(UnitBuilder &unit, Preprocessor &preprocessor) {
   const FileContents &sources = unit.map.workspace.tree->sources;
   for (hpc::FileOp file : unit.unit.getOps<hpc::FileOp>())
     if (auto source = sources.find(file.getPath().str()); source != sources.end())
-      configuration.read(source->second, file.getInactive());
+      configuration.read(source->second, file);
   mlir::Builder builder(unit.unit);
   unit.unit->setAttr(hpc::optimizableAttribute, builder.getUnitAttr());
   if (!configuration.conditions.empty())

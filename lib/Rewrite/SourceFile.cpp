@@ -15,11 +15,8 @@ std::optional<size_t> SourceFile::tokenAt(unsigned offset) const {
 }
 
 bool SourceFile::isActive(size_t token) const {
-  int32_t offset = tokens[token].begin;
-  return any_of(readings, [&](hpc::FileOp reading) {
-    ArrayRef<int32_t> bounds = reading.getInactive();
-    return (upper_bound(bounds, offset) - bounds.begin()) % 2 == 0;
-  });
+  return any_of(readings,
+                [&](hpc::FileOp reading) { return reading.isActiveAt(tokens[token].begin); });
 }
 
 void SourceFile::edit(unsigned begin, unsigned end, const Twine &replacement) {

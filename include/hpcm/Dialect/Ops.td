@@ -36,6 +36,10 @@ def FileOp : UnitChildOp<"file"> {
   }];
   let arguments = (ins StrAttr:$path, StrAttr:$checksum, DenseI32ArrayAttr:$inactive);
   let assemblyFormat = "$path `checksum` $checksum `inactive` $inactive attr-dict";
+  let extraClassDeclaration = [{
+    /// Whether the offset lies outside all the stretches of `inactive`.
+    bool isActiveAt(unsigned offset);
+  }];
 }
 
 def PasteOp : UnitChildOp<"paste"> {
