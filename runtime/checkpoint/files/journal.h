@@ -64,25 +64,41 @@ public:
   void discard(const std::string &path);
 
 private:
-  class Turn;
+  /// While one lives, no other thread or rank uses the journal, and `history` is up to date.
+  class Turn {
+  public:
+    explicit Turn(Journal &journal);
+
+  private:
+    std::scoped_lock<std::mutex> threads;
+    std::unique_lock<SharedLog> ranks;
+  };
 
   Journal();
   void open();
-  void begin();
-  void survey();
+  static std::string arguments();
   void commit(const Changes &changes, bool isDurable);
   void protect(const std::string &path, Use use, const std::optional<Note> &now);
-  std::string divert(const std::string &path, Use use);
-  bool isInScratchFolder(const std::string &path) const;
-  void lose(const std::string &path, const char *reason);
-  void requireWhole(Epoch target) const;
-  void undo(const std::map<std::string, Note> &wanted);
   void markAsOfLoop(const std::string &path, Changes &changes) const;
+  void lose(const std::string &path, const char *reason);
+
+  // journal_saves.cpp
   void storeChanges();
   bool join(Epoch next, const HeldFiles &held);
   void noteHeld(Epoch next, const HeldFiles &held);
   void awaitOthers(Epoch next);
   void prune();
+
+  // journal_set_up.cpp
+  void survey();
+  std::string divert(const std::string &path, Use use);
+  bool isInScratchFolder(const std::string &path) const;
+  static void removeScratchFiles();
+
+  // journal_rollback.cpp
+  void begin();
+  void requireWhole(Epoch target) const;
+  void undo(const std::map<std::string, Note> &wanted);
   void removeIfOfSetUp(const std::string &path) const;
 
   std::mutex mutex;

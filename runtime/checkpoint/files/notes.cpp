@@ -144,6 +144,20 @@ void checkSource(const std::string &path, const Note &note) {
   }
 }
 
+std::optional<Note> atStart(const std::string &path, const History::File &file) {
+  std::optional<Note> note;
+  try {
+    note = file.at(0, path);
+    if (note && note->isPrefix())
+      checkSource(path, *note);
+  } catch (const Refusal &) {
+    return std::nullopt;
+  }
+  if (note)
+    checkSource(path, *note);
+  return note;
+}
+
 void clearFor(const std::string &path, const Note &note) {
   const std::optional<Note> now = describe(path);
   if (!now || now->kind == Kind::absent)

@@ -14,6 +14,9 @@ void removeCopiesExcept(const std::set<std::string> &needed);
 
 /// Whether `putBack` has the bytes that it needs.
 void checkSource(const std::string &path, const Note &note);
+/// What a file was when the job started. One that its owner has since removed or shortened is left
+/// as it is, since a fresh job would take it so too.
+std::optional<Note> atStart(const std::string &path, const History::File &file);
 /// Removes what is at `path`, if it is not of the note's kind. A folder stays unless it is empty.
 void clearFor(const std::string &path, const Note &note);
 /// After `clearFor`: makes `target` what `path` was.
