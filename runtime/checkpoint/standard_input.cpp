@@ -58,8 +58,9 @@ void StandardInput::skip(std::uint64_t size) const {
     std::getc(stdin);
   for (; size > 0 && bufferedInCxx() > 0; --size)
     std::cin.rdbuf()->sbumpc();
-  if (size == 0 || lseek(STDIN_FILENO, static_cast<off_t>(size), SEEK_CUR) >= 0)
-    return;
+  // A seek goes past the end of a file or of /dev/null, so the last byte is read.
+  if (size > 1 && lseek(STDIN_FILENO, static_cast<off_t>(size - 1), SEEK_CUR) >= 0)
+    size = 1;
   std::vector<char> chunk(64 << 10);
   while (size > 0) {
     const ssize_t length =

@@ -22,8 +22,8 @@ bool isInBackgroundOf(int terminal) {
   return foreground > 0 && foreground != getpgrp();
 }
 
-InputReplay::InputReplay(std::string path)
-    : path(std::move(path)), isTerminal(isatty(STDIN_FILENO) != 0) {
+InputReplay::InputReplay(std::string path, std::string markPath)
+    : path(std::move(path)), markPath(std::move(markPath)), isTerminal(isatty(STDIN_FILENO) != 0) {
   if (struct stat status{}; fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode))
     origin = lseek(STDIN_FILENO, 0, SEEK_CUR);
 }
@@ -32,19 +32,27 @@ void InputReplay::continueRecord() {
   if (isFile() || access(path.c_str(), F_OK) != 0)
     return;
   saved = file.emplace(path, O_RDWR | O_NOFOLLOW).size();
+  isMarked = access(markPath.c_str(), F_OK) == 0;
   // The same command gives the same bytes again, but nobody types them again.
   received = isTerminal ? saved : 0;
 }
 
 void InputReplay::startRecording() {
-  if (!file)
+  if (!file) {
     unlink(path.c_str());
+    unlink(markPath.c_str());
+    isMarked = false;
+  }
   isRecording = true;
 }
 
 void InputReplay::save() {
   if (!isRecording || unsaved.empty())
     return;
+  if (!hasEnded && !isTerminal && !isMarked) {
+    checkpoint::writeWhole(markPath, "");
+    isMarked = true;
+  }
   if (!file)
     file.emplace(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW);
   file->write(saved, unsaved.data(), unsaved.size());
@@ -55,6 +63,8 @@ void InputReplay::sync() {
   save();
   if (file)
     file->sync();
+  if (hasEnded && received == size() && std::exchange(isMarked, false))
+    unlink(markPath.c_str());
 }
 
 int InputReplay::startRun() {
@@ -104,6 +114,8 @@ void InputReplay::readSource() {
   const ssize_t length = read(STDIN_FILENO, chunk.data(), chunk.size());
   if (length <= 0) {
     hasEnded = length == 0 || (errno != EAGAIN && errno != EINTR);
+    if (hasEnded && isMarked && received < saved)
+      throw Refusal("it has only the start of its standard input, so give all of that again");
     return;
   }
   chunk.resize(length);

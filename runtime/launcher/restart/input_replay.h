@@ -18,7 +18,8 @@ bool isInBackgroundOf(int terminal);
 /// Members that use the record's file throw a checkpoint::Refusal.
 class InputReplay {
 public:
-  explicit InputReplay(std::string path);
+  /// A file at `markPath` says that the input goes on beyond the record.
+  InputReplay(std::string path, std::string markPath);
 
   /// Before the first run: the input starts with what an earlier launcher has recorded.
   void continueRecord();
@@ -46,7 +47,7 @@ private:
   void feed();
   void save();
 
-  const std::string path;
+  const std::string path, markPath;
   /// Where the input starts, if it is a file.
   off_t origin = -1;
   const bool isTerminal;
@@ -55,7 +56,7 @@ private:
   std::optional<checkpoint::DiskFile> file;
   std::uint64_t saved = 0;
   std::string unsaved;
-  bool isRecording = false;
+  bool isRecording = false, isMarked = false;
   /// How much of the record the launcher's own input has given.
   std::uint64_t received = 0;
   bool hasEnded = false;

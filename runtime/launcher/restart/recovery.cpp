@@ -21,8 +21,8 @@ bootstrap::Seconds checkpointTimeout(const Options &options) {
 Recovery::Recovery(const Options &options, LineMerger &output, LineMerger &errors)
     : ranks(options.ranks), interval(options.checkpointInterval),
       timeout(checkpointTimeout(options)), store(options.checkpointFolder, options.ranks),
-      ledger(options.ranks), input(store.pathOf(inputRecordName)), output(output), errors(errors),
-      mostRestarts(options.mostRestarts) {
+      ledger(options.ranks), input(store.pathOf(inputRecordName), store.pathOf(inputMarkName)),
+      output(output), errors(errors), mostRestarts(options.mostRestarts) {
   output.filterWith(&ledger);
   output.outlastTermination(timeout);
   errors.outlastTermination(timeout);

@@ -242,7 +242,7 @@ void Store::removeContents() const {
   for (const char *prefix : {checkpointPrefix, stalePrefix, damagedPrefix, partialPrefix})
     removeNumbered(prefix);
   for (const char *name :
-       {journalName, outputRecordName, inputRecordName, identityName, finishedName})
+       {journalName, outputRecordName, inputRecordName, inputMarkName, identityName, finishedName})
     removeAll(pathOf(name));
 }
 

@@ -75,5 +75,6 @@ private:
 
 inline constexpr const char *outputRecordName = "hpcm-output";
 inline constexpr const char *inputRecordName = "hpcm-input";
+inline constexpr const char *inputMarkName = "hpcm-input-unfinished";
 
 } // namespace hpcm::launcher

@@ -188,6 +188,35 @@ class Streams(JobTest):
         self.start(stdin=subprocess.DEVNULL)
         self.finish("resuming from the checkpoint")
 
+    def test_a_shorter_file_is_refused(self) -> None:
+        self.read_in_the_loop()
+        (self.folder / "input").write_text(self.input)
+        with (self.folder / "input").open() as file:
+            self.start(stdin=file.fileno())
+        self.await_output()
+        self.preempt()
+        first_line = self.folder / "first-line"
+        first_line.write_text(self.input[:31])
+        with first_line.open() as file:
+            self.start(stdin=file.fileno())
+        self.expect_status(1, "its standard input is shorter than in the saved run")
+        self.resume()
+
+    def test_a_pipe_that_had_more_must_come_again(self) -> None:
+        self.read_in_the_loop()
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        self.addCleanup(os.close, writing)
+        os.write(writing, self.input[:9000].encode())
+        self.start(stdin=reading)
+        self.await_checkpoints()
+        self.preempt()
+        self.start(stdin=subprocess.DEVNULL)
+        self.expect_status(1, "it has only the start of its standard input")
+        self.leave_checkpoints()
+        self.start(stdin=subprocess.DEVNULL)
+        self.finish("resuming from the checkpoint")
+
     def test_a_slow_reader_loses_nothing_to_a_preemption(self) -> None:
         reading, writing = os.pipe()
         filling = b"\n" * fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)

@@ -8,7 +8,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-from network import RANK, RUN, Host, NetworkTest, main, wait_until
+from network import FEED, RANK, RUN, Host, NetworkTest, main, wait_until
 
 INPUT = "".join(f"{number * number}\n" for number in range(400))
 # More than a pipe holds, so that some is under way at each checkpoint.
@@ -107,7 +107,7 @@ class RestartTest(NetworkTest):
         hosts[1].signal("hpcm-run", signal.SIGTERM)
         self.expect_status(75, "preempted; the same command resumes from the checkpoint")
         self.assertEqual(self.agents[1].wait(10), 75)
-        here = [RUN, "-n", "2", "--checkpoint-dir", "saved", RANK, "loop"]
+        here = [*FEED, RUN, "-n", "2", "--checkpoint-dir", "saved", RANK, "loop"]
         self.assertEqual(self.spawn(here, "errors").wait(10), 1)
         self.assertIn("carries the files of hosts that shared no folder", self.text("errors"))
         self.agent(self.host("c"))

@@ -16,6 +16,8 @@ from pathlib import Path
 RUN, RANK, SCRIPTED_RANK = (os.environ[name] for name in ("HPCM_RUN", "RANK", "SCRIPTED_RANK"))
 SECRET = "a secret of the tests"
 ADDRESS = "10.77.0.1:7070"
+# Before a command: the file `stdin` comes through a pipe.
+FEED = ["bash", "-c", 'exec "$@" < <(cat ../stdin)', "bash"]
 NUMBERS = itertools.count(2)
 
 
@@ -117,6 +119,7 @@ class NetworkTest(unittest.TestCase):
         self.work.mkdir()
         self.scratch.mkdir()
         (self.root / "stdin").touch()
+        self.prefix: list[str] = []
 
     def spawn(self, command: list[str], errors: str, **variables: str) -> subprocess.Popen[bytes]:
         is_agent = "--agent" in command
@@ -147,9 +150,7 @@ class NetworkTest(unittest.TestCase):
         return self.spawn([*enter, *host.prefix, *agent], "agent-errors", **variables)
 
     def start(self, *words: str, **variables: str) -> None:
-        """The file `stdin` comes through a pipe."""
-        feed = ["bash", "-c", 'exec "$@" < <(cat ../stdin)', "bash"]
-        command = [*feed, RUN, "--on", "agents", "--address", ADDRESS, *words]
+        command = [*self.prefix, *FEED, RUN, "--on", "agents", "--address", ADDRESS, *words]
         self.coordinator = self.spawn(command, "errors", **variables)
 
     def text(self, name: str) -> str:
