@@ -182,6 +182,9 @@ void Shift::makeRoomForParts(const std::string &frames) {
 void Shift::finish(bool wantsFiles) {
   ranks->conclude(wantsFiles);
   ranks.reset();
+  // The next run must not wait for the parts of a checkpoint that nobody will commit.
+  if (!wantsFiles)
+    link.cancelFiles();
   if (wantsFiles && !orders.isShared)
     workplace.sendResults(link);
   if (orders.isProfiled)

@@ -38,6 +38,7 @@ void Fleet::serve(std::span<const pollfd> polled, Listener *listener) {
   std::size_t index = 1;
   for (Agent &agent : agents) {
     agent.silence += elapsed;
+    agent.sinceHeartbeat += elapsed;
     if (polled[index++].revents)
       receive(agent, listener);
     if (agent.silence >= timeout && agent.loss.empty()) {
@@ -53,17 +54,22 @@ void Fleet::serve(std::span<const pollfd> polled, Listener *listener) {
 }
 
 void Fleet::receive(Agent &agent, Listener *listener) {
-  if (agent.link.transfer())
+  if (agent.link.transfer()) {
     agent.silence = {};
+    if (listener && agent.sinceHeartbeat > 2 * interval)
+      listener->lags(agent);
+  }
   try {
     while (const auto message = agent.link.next()) {
       agent.isLeaving = agent.isLeaving || message->type == Type::Leaving;
-      if (message->type == Type::Heartbeat)
+      if (message->type == Type::Heartbeat) {
+        agent.sinceHeartbeat = {};
         // The one that has been quickest tells the most.
         agent.clockOffset =
             std::min(agent.clockOffset, profile::now() - unpack<std::int64_t>(message->body));
-      else if (listener)
+      } else if (listener) {
         listener->heard(agent, *message);
+      }
     }
   } catch (const LaunchError &) {
     throw;

@@ -16,7 +16,8 @@ struct Agent {
   /// Another has joined under its name.
   bool isReplaced = false;
   bool wasSentProgram = false;
-  bootstrap::Seconds silence{};
+  /// Since anything, and since a heartbeat, has come from it.
+  bootstrap::Seconds silence{}, sinceHeartbeat{};
   /// What to add to a time of its clock, in nanoseconds, to have one of ours.
   std::int64_t clockOffset = 0;
 };
@@ -29,6 +30,8 @@ public:
     /// To be rid of the agent, throw std::runtime_error.
     virtual void heard(Agent &agent, const Message &message) = 0;
     virtual void lost(Agent &agent) = 0;
+    /// It is sending, but its heartbeats are stuck behind that.
+    virtual void lags(Agent &agent) = 0;
 
   protected:
     ~Listener() = default;

@@ -90,6 +90,16 @@ void RemoteRanks::lost(Agent &agent) {
     events->lost(rank, "was lost: " + agent.loss);
 }
 
+// Its ranks' heartbeats are in the same queue, so their silence says nothing.
+void RemoteRanks::lags(Agent &agent) {
+  const auto found = crewOf.find(&agent);
+  if (!events || found == crewOf.end())
+    return;
+  const Crew &crew = found->second;
+  for (int rank = crew.firstRank; rank < crew.firstRank + crew.ranks; ++rank)
+    events->heard(rank, Channel::Job, {bootstrap::Kind::Heartbeat, 0, ""});
+}
+
 void RemoteRanks::heard(Agent &agent, const Message &message) {
   const auto found = crewOf.find(&agent);
   if (found == crewOf.end())

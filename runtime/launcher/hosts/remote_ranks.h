@@ -54,6 +54,7 @@ private:
 
   void heard(Agent &agent, const Message &message) override;
   void lost(Agent &agent) override;
+  void lags(Agent &agent) override;
   void heardOfRank(Crew &crew, int rank, const Message &message);
   void heardFrame(Crew &crew, int rank, Channel channel, bootstrap::Frame frame);
   void heardOfFile(Crew &crew, const Message &message);

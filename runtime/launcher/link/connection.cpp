@@ -27,6 +27,7 @@ void Connection::append(const Message &message) {
 }
 
 void Connection::send(const Message &message) {
+  owedToFiles = hasFiles() ? owedToFiles + message.body.size() : 0;
   append(message);
   flush();
 }
@@ -37,6 +38,13 @@ void Connection::sendFile(FileHeader header, std::string path, bool isFollowed) 
 
 void Connection::sendAfterFiles(Message message) {
   queue.push_back({"", {}, false, std::move(message)});
+}
+
+void Connection::cancelFiles() {
+  queue.clear();
+  if (file)
+    append({Type::FileEnd, 0, "it is no longer needed"});
+  file.close();
 }
 
 void Connection::flush() {
@@ -88,14 +96,16 @@ void Connection::continueFile() {
 }
 
 pollfd Connection::watch() const {
-  const bool hasMore = backlog() > 0 || file || !queue.empty();
+  const bool hasMore = backlog() > 0 || hasFiles();
   return {socket.get(), static_cast<short>(POLLIN | (hasMore ? POLLOUT : 0)), 0};
 }
 
 bool Connection::transfer() {
   flush();
-  for (int chunks = 0; chunks < mostChunks && backlog() == 0 && (file || !queue.empty());
+  for (int chunks = 0;
+       chunks < mostChunks && hasFiles() && (backlog() == 0 || owedToFiles >= chunkSize);
        ++chunks) {
+    owedToFiles -= std::min(owedToFiles, chunkSize);
     if (file) {
       continueFile();
     } else {

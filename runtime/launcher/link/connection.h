@@ -13,12 +13,14 @@ class Connection {
 public:
   explicit Connection(Descriptor socket) : socket(std::move(socket)) {}
 
-  /// It goes ahead of the files that are waiting.
+  /// It goes ahead of the files that are waiting, but those get half of a link that is full.
   void send(const Message &message);
   /// The file is read as the socket takes it. Only the purpose and the name need be filled in. With
   /// `isFollowed`, a symbolic link stands for its target.
   void sendFile(FileHeader header, std::string path, bool isFollowed = true);
   void sendAfterFiles(Message message);
+  /// Drops the files that are waiting, and the messages after them. One under way fails.
+  void cancelFiles();
   /// The bytes that the socket has yet to take, without the files.
   std::size_t backlog() const { return outgoing.size() - sent; }
 
@@ -43,6 +45,7 @@ private:
     Message message;
   };
 
+  bool hasFiles() const { return file || !queue.empty(); }
   void append(const Message &message);
   void flush();
   void startFile(Queued &queued);
@@ -51,6 +54,8 @@ private:
   Descriptor socket;
   std::string outgoing, incoming;
   std::size_t sent = 0, taken = 0;
+  /// The bytes of the messages that have overtaken the files, less those that these have had since.
+  std::size_t owedToFiles = 0;
   std::size_t longestBody = 256;
   bool isAtEnd = false, isBroken = false;
   std::deque<Queued> queue;

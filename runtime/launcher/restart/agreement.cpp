@@ -13,10 +13,13 @@ using checkpoint::Refusal;
 using checkpoint::StringReader;
 using checkpoint::TrafficReport;
 
-constexpr Seconds shortestLead = 2ms, longestLead = 2s;
+constexpr Seconds shortestLead = 2ms;
 /// How often the ranks are asked where they are while an attempt or their set-up lasts.
 constexpr Seconds watchInterval = 250ms;
 constexpr int retriesWithoutPause = 8, retriesBeforeWarning = 16;
+
+/// Behind much output, an answer may be many seconds old. A lead must fit a frame's microseconds.
+Seconds longestLead(Seconds roundTrip) { return std::clamp<Seconds>(8 * roundTrip, 2s, 2000s); }
 
 /// It grows, and is irregular so as not to keep step with a pattern in the program's messages.
 Seconds pauseAfter(int retries, Seconds longest) {
@@ -43,6 +46,7 @@ void Agreement::pass() {
   for (Member &member : members)
     member.isAsked = true;
   unanswered = recovery.ranks;
+  lastQuestion = Clock::now();
   sendAll({Kind::Where, static_cast<std::int32_t>(lead / 1us), ""});
 }
 
@@ -62,7 +66,7 @@ void Agreement::heard(int rank, const bootstrap::Frame &frame) {
     break;
   case Kind::Missed:
     if (current) {
-      lead = std::min(2 * lead, longestLead);
+      lead = std::min(2 * std::max(lead, roundTrip), longestLead(roundTrip));
       // The ranks measure their pace over at least that time.
       callOff(lead);
     }
@@ -91,8 +95,11 @@ void Agreement::notePosition(int rank, std::string_view text) {
   StringReader reply(text);
   const std::uint64_t iteration = reply.number(), margin = reply.number();
   members[rank] = {false, reply.number() != 0, iteration, iteration + margin + 1};
-  if (--unanswered == 0 && !result)
-    decide();
+  if (--unanswered != 0 || result)
+    return;
+  roundTrip = Clock::now() - lastQuestion;
+  lead = std::min(lead, longestLead(roundTrip));
+  decide();
 }
 
 void Agreement::decide() {

@@ -65,7 +65,9 @@ private:
   RankChannels &channels;
   std::vector<Member> members;
   int unanswered = 0;
-  Time nextQuestion;
+  Time lastQuestion, nextQuestion;
+  /// How long the last answers took.
+  bootstrap::Seconds roundTrip{};
   /// How long a target is expected to take to reach the ranks.
   bootstrap::Seconds lead;
   std::optional<Attempt> attempt;

@@ -3,7 +3,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # Agreement, restarts and the format
 add_executable(stepping_rank stepping_rank.cpp)
 target_link_libraries(stepping_rank PRIVATE hpcm_checkpoint hpcm_ucx hpcm_headers)
-add_executable(checkpoint_format_test format_test.cpp output_ledger_test.cpp)
+add_executable(checkpoint_format_test agreement_test.cpp format_test.cpp output_ledger_test.cpp)
 target_link_libraries(checkpoint_format_test PRIVATE hpcm_launcher GTest::gtest_main)
 target_compile_options(checkpoint_format_test PRIVATE -O0)
 add_test(NAME checkpoint.format COMMAND checkpoint_format_test)

@@ -8,7 +8,7 @@ add_test(NAME hosts.logic COMMAND hosts_logic_test)
 add_executable(travelling_rank travelling_rank.cpp)
 target_link_libraries(travelling_rank PRIVATE hpcm_checkpoint hpcm_ucx)
 add_dependencies(travelling_rank hpcm-run scripted_rank)
-foreach(name job restart)
+foreach(name job load restart)
   add_test(NAME hosts.${name}
            COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/hosts_${name}_test.py")
   set_tests_properties(hosts.${name} PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 77 ENVIRONMENT

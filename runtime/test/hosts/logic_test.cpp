@@ -1,9 +1,14 @@
 #include "launcher/agent/agent_options.h"
 #include "launcher/hosts/dealing.h"
+#include "launcher/link/connection.h"
 #include "launcher/link/incoming_file.h"
 #include "launcher/link/proof.h"
 
 #include <gtest/gtest.h>
+
+#include <array>
+#include <fstream>
+#include <sys/socket.h>
 
 namespace hpcm::launcher {
 namespace {
@@ -95,6 +100,30 @@ TEST(Options, OfAnAgent) {
   EXPECT_EQ(options.slots.at(1).gpus, std::nullopt);
   for (const char *wrong : {"--agent=host", "--agent=:70", "--rank=3-1", "--ranks=0", "--name"})
     EXPECT_THROW(AgentOptions({"--agent=host:70", wrong}), LaunchError) << wrong;
+}
+
+TEST(Connection, CancelsAFileThatIsUnderWay) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
+  Connection sender{Descriptor(ends[0])}, receiver{Descriptor(ends[1])};
+  receiver.trust();
+  sender.sendFile({FileHeader::Purpose::Part, "endless"}, "/dev/zero");
+  sender.sendAfterFiles({Message::Type::CheckpointFrame});
+  sender.transfer();
+  sender.cancelFiles();
+  sender.sendAfterFiles({Message::Type::Finished});
+  std::vector<Message> others;
+  for (int round = 0; round < 50; ++round) {
+    sender.transfer();
+    receiver.transfer();
+    while (const auto message = receiver.next())
+      if (message->type != Message::Type::FileData)
+        others.push_back(*message);
+  }
+  ASSERT_EQ(others.size(), 3U);
+  EXPECT_EQ(others[1].type, Message::Type::FileEnd);
+  EXPECT_NE(others[1].body, "");
+  EXPECT_EQ(others[2].type, Message::Type::Finished);
 }
 
 TEST(IncomingFile, StaysInItsFolder) {

@@ -101,6 +101,13 @@ class Host:
     def unplug(self) -> None:
         ip(f"link set {self.cable} nomaster")
 
+    def throttle(self, rate: str) -> None:
+        """Limits what it sends."""
+        queue = ["tbf", "rate", rate, "burst", "32k", "latency", "10ms"]
+        limit = ["tc", "qdisc", "replace", "dev", "eth0", "root", *queue]
+        if subprocess.run(["nsenter", "--net", f"--target={self.init}", *limit], check=False).returncode:
+            raise unittest.SkipTest("this kernel cannot slow a link")
+
     def destroy(self) -> None:
         if self.holder.poll() is None:
             os.kill(self.init, signal.SIGKILL)

@@ -1,4 +1,4 @@
-// A program for ranks on several hosts. Usage: travelling_rank place|deadlock|loop [PATH]
+// A program for ranks on several hosts. Usage: travelling_rank place|deadlock|chatter|loop [PATH]
 //
 // The loop reads its standard input and the file "input", and writes files. It is slow while the
 // file that GATE names exists. Each rank appends to PATH, if it is given, and else to a file of its
@@ -97,6 +97,33 @@ void loop(const std::string &path) {
   std::fclose(input);
 }
 
+struct Ballast final : checkpoint::Keeper {
+  std::string_view name() const override { return "ballast"; }
+  void save(checkpoint::Writer &section) override {
+    section.text(std::string(rank == 0 ? 4 << 20 : 0, 'b'));
+  }
+  void restore(checkpoint::Reader &) override {}
+};
+
+/// Rank 0 prints as fast as it can, until the file that GATE names is gone. All do nothing else.
+void chatter() {
+  constexpr std::uint64_t lines = 100;
+  State state;
+  const char *gate = std::getenv("GATE");
+  Ballast ballast;
+  const std::array<checkpoint::Keeper *, 2> keepers{&state, &ballast};
+  int goesOn = 1;
+  for (checkpoint::enterLoop(); goesOn; ++state.step) {
+    if (checkpoint::isDue())
+      checkpoint::act(keepers);
+    for (std::uint64_t line = 0; rank == 0 && line < lines; ++line)
+      std::printf("%-9999" PRIu64 "\n", state.step * lines + line);
+    goesOn = gate && access(gate, F_OK) == 0;
+    HPCM_Allreduce(HPCM_IN_PLACE, &goesOn, 1, HPCM_INT, HPCM_MIN, HPCM_COMM_WORLD);
+  }
+  checkpoint::leaveLoop();
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
@@ -109,6 +136,8 @@ int main(int argc, char **argv) {
     tellPlace();
   else if (task == "deadlock")
     HPCM_Recv(nullptr, 0, HPCM_BYTE, (rank + 1) % ranks, 5, HPCM_COMM_WORLD, HPCM_STATUS_IGNORE);
+  else if (task == "chatter")
+    chatter();
   else
     loop(argc > 2 ? argv[2] : "log." + std::to_string(rank));
   HPCM_Finalize();
