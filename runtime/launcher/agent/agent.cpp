@@ -67,7 +67,7 @@ public:
   Service(Descriptor socket, const AgentOptions &options, const std::string &secret,
           const Signals &signals)
       : link(std::move(socket)), options(options), secret(secret), signals(signals),
-        workplace(options.scratch) {}
+        workplace(options.scratch, [this] { beatIfDue(); }) {}
 
   /// Throws LaunchError if either side refuses the other.
   End run() {
@@ -99,9 +99,9 @@ private:
       if (!message)
         break;
       hear(*message);
+      beatIfDue();
     }
-    if (Clock::now() >= nextBeat)
-      beat();
+    beatIfDue();
     if (link.hasEnded())
       giveUp();
   }
@@ -115,6 +115,11 @@ private:
   }
 
   void giveUp() { end = end.value_or(stage == Stage::Joined ? End::Lost : End::Unanswered); }
+
+  void beatIfDue() {
+    if (Clock::now() >= nextBeat)
+      beat();
+  }
 
   void beat() {
     nextBeat = Clock::now() + bootstrap::heartbeatInterval(freezeTimeout);

@@ -25,6 +25,28 @@ void closeAllButInput() {
       close(number);
 }
 
+/// A rank may have made a folder that its owner cannot read or empty.
+void unlock(const fs::path &folder, const struct stat &status) {
+  if ((status.st_mode & S_IRWXU) != S_IRWXU)
+    chmod(folder.c_str(), status.st_mode | S_IRWXU);
+}
+
+/// Returns whether it is gone.
+bool removeTree(const fs::path &top, const std::function<void()> &pulse = [] {}) {
+  pulse();
+  std::error_code error;
+  if (struct stat status{}; lstat(top.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+    unlock(top, status);
+    for (fs::directory_iterator each(top, error), end; !error && each != end; each.increment(error))
+      removeTree(*each, pulse);
+  }
+  return std::remove(top.c_str()) == 0 || errno == ENOENT;
+}
+
+std::int64_t inNanoseconds(const timespec &time) {
+  return static_cast<std::int64_t>(time.tv_sec * 1'000'000'000ULL + time.tv_nsec);
+}
+
 /// Takes a file or a folder out of `room`, if it fits and is all on that device.
 bool fits(const fs::path &top, dev_t device, std::int64_t &room) {
   // With this much for each, their number is bounded too.
@@ -59,8 +81,7 @@ bool fits(const fs::path &top, dev_t device, std::int64_t &room) {
   while (read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR)
     continue;
   // A rank that is being killed may add a last file.
-  std::error_code error;
-  for (int tries = 0; tries < 5 && (fs::remove_all(root, error), error); ++tries)
+  for (int tries = 0; tries < 5 && !removeTree(root); ++tries)
     usleep(100'000);
   _exit(0);
 }
@@ -81,8 +102,8 @@ void Workplace::make() {
 }
 
 Workplace::~Workplace() {
-  if (std::error_code ignored; !root.empty())
-    fs::remove_all(root, ignored);
+  if (!root.empty())
+    removeTree(root);
   lifeline.close();
   if (janitor > 0)
     waitpid(janitor, nullptr, 0);
@@ -100,7 +121,8 @@ void Workplace::clear() {
   links.clear();
   if (!root.empty())
     for (const Purpose purpose : {Purpose::Work, Purpose::Part, Purpose::Record})
-      fs::remove_all(folderFor(purpose));
+      if (const fs::path folder = folderFor(purpose); !removeTree(folder, pulse))
+        throw fs::filesystem_error("cannot remove", folder, {errno, std::generic_category()});
 }
 
 void Workplace::show(const fs::path &own) {
@@ -110,6 +132,7 @@ void Workplace::show(const fs::path &own) {
   stat(own.c_str(), &status);
   std::error_code error;
   for (const fs::path &file : fs::directory_iterator(own, error)) {
+    pulse();
     const fs::path name = file.filename();
     if (name.native().starts_with(".hpcm-") || fs::exists(work / name) ||
         (root / "").native().starts_with((file / "").native()))
@@ -129,15 +152,19 @@ std::map<std::string, Workplace::Stamp> Workplace::stamps() {
   const fs::path work = folderFor(Purpose::Work);
   std::map<std::string, Stamp> found;
   for (const fs::path &file : fs::recursive_directory_iterator(work)) {
+    pulse();
     const std::string name = file.lexically_relative(work);
     struct stat status{};
     if ((links.contains(name) ? stat : lstat)(file.c_str(), &status) != 0)
       continue;
-    if (S_ISDIR(status.st_mode))
+    if (S_ISDIR(status.st_mode)) {
       found[name] = {};
-    else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))
+      if (!links.contains(name))
+        unlock(file, status);
+    } else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
       found[name] = {static_cast<std::int64_t>(status.st_ino), status.st_size,
-                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+                     inNanoseconds(status.st_mtim), inNanoseconds(status.st_ctim)};
+    }
   }
   return found;
 }

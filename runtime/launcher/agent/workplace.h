@@ -4,6 +4,7 @@
 #include "launcher/link/connection.h"
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -13,7 +14,9 @@ namespace hpcm::launcher {
 /// throw std::runtime_error.
 class Workplace {
 public:
-  explicit Workplace(std::string parent) : parent(std::move(parent)) {}
+  /// Work on many files calls `pulse` for each, so that the agent is not taken for frozen.
+  Workplace(std::string parent, std::function<void()> pulse)
+      : parent(std::move(parent)), pulse(std::move(pulse)) {}
   Workplace(const Workplace &) = delete;
   ~Workplace();
 
@@ -30,16 +33,17 @@ public:
   void sendResults(Connection &link);
 
 private:
-  /// It changes with the file.
+  /// It changes with the file, even if a program puts the time of modification back.
   struct Stamp {
     bool operator==(const Stamp &) const = default;
-    std::int64_t inode = 0, size = 0, seconds = 0, nanoseconds = 0;
+    std::int64_t inode = 0, size = 0, modified = 0, changed = 0;
   };
 
   void make();
   std::map<std::string, Stamp> stamps();
 
   const std::string parent;
+  const std::function<void()> pulse;
   std::filesystem::path root;
   std::map<std::string, Stamp> inputs;
   std::set<std::string> links;

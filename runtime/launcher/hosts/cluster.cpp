@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 namespace hpcm::launcher {
@@ -61,11 +62,21 @@ std::vector<std::pair<std::string, std::string>> environmentOfRanks(const Option
   return settings;
 }
 
+/// Each rank may have an agent of its own, with a socket and a file that is coming in.
+void allowDescriptorsFor(int ranks) {
+  constexpr rlim_t others = 1024;
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = std::clamp(others + 2 * rlim_t(ranks), limit.rlim_cur, limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
 } // namespace
 
 Cluster::Cluster(Options &options, Engine &engine)
     : options(options), engine(engine), cargo(options), fleet(engine, freezeTimeout(options)) {
   agentTimeout();
+  allowDescriptorsFor(options.ranks);
   Survey &survey = fleet.door.survey;
   survey.program = cargo.programFiles();
   survey.tokens = {cargo.folder};

@@ -127,6 +127,23 @@ class JobTest(NetworkTest):
         self.assertEqual(self.text("work/out/0") + self.text("work/out/1"), 2 * "inner\nouter\n")
         self.assertEqual(list(self.scratch.iterdir()), [])
 
+    def test_odd_results_come_back(self) -> None:
+        host = self.host("a", shares=False)
+        # Permissions bind this agent as they would any user's.
+        host.prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+        agent = self.agent(host)
+        (self.work / "in").write_text("old")
+        names = ["two\nlines", "-rf", " ", os.fsdecode(b"\xff"), 255 * "n", "shut/file"]
+        script = 'mkdir shut; for name; do printf %s "$name" > "./$name"; done; chmod 0 shut'
+        script += "; touch -r in time; printf new 1<> in; touch -r time in"
+        self.start("-n", "1", "--file", "in", "sh", "-ec", script, "sh", *names)
+        self.expect_status(0)
+        for name in names:
+            self.assertEqual((self.work / name).read_bytes(), os.fsencode(name))
+        self.assertEqual(self.text("work/in"), "new")
+        self.assertEqual(agent.wait(10), 0)
+        self.assertEqual(list(self.scratch.iterdir()), [])
+
     def test_folder_of_an_image(self) -> None:
         host = self.host("a", shares=False)
         own = Path(f"/proc/{host.init}/root{self.work}")

@@ -42,6 +42,24 @@ class LoadTest(NetworkTest):
         self.expect_status(0, "resuming from the checkpoint")
         self.expect_each_line_once()
 
+    def test_many_files_do_not_silence_an_agent(self) -> None:
+        # Deep names are slow to look at, and pipes need not come back.
+        deep = "/".join(300 * "d")
+        script = f"mkdir -p {deep}; echo done > out; cd {deep}; seq 30000 | xargs mkfifo"
+        self.agent(self.host("a"), "--private", "--scratch", "/dev/shm")
+        self.start("-n", "1", "sh", "-ec", script, HPCM_FREEZE_TIMEOUT="1")
+        self.expect_status(0)
+        self.assertEqual(self.text("work/out"), "done\n")
+
+    def test_more_agents_than_descriptors(self) -> None:
+        host = self.host("a")
+        for _ in range(24):
+            self.agent(host, "--private")
+        self.prefix = ["prlimit", "--nofile=20:"]
+        self.start("-n", "24", "sh", "-c", "echo done > $HPCM_RANK", HPCM_AGENT_TIMEOUT="10")
+        self.expect_status(0)
+        self.assertEqual([path.read_text() for path in self.work.iterdir()], 24 * ["done\n"])
+
 
 if __name__ == "__main__":
     main()
