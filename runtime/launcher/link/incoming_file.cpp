@@ -66,13 +66,18 @@ std::string IncomingFile::finish(const std::string &senderFailure, bool isDurabl
 }
 
 std::uint64_t fingerprintOf(const std::string &path) {
-  // A larger file has its build id at its start.
-  constexpr std::uint64_t mostRead = 16 << 20;
+  constexpr std::uint64_t pieceSize = 1 << 20;
   try {
     const checkpoint::DiskFile file(path, O_RDONLY);
-    std::string start(std::min(file.size(), mostRead), '\0');
-    file.read(0, start.data(), start.size());
-    return checkpoint::checksumOf(start) + file.size();
+    const std::uint64_t size = file.size();
+    std::uint64_t fingerprint = size;
+    std::string piece;
+    for (std::uint64_t done = 0; done < size; done += piece.size()) {
+      piece.resize(std::min(size - done, pieceSize));
+      file.read(done, piece.data(), piece.size());
+      fingerprint = 31 * fingerprint + checkpoint::checksumOf(piece);
+    }
+    return fingerprint;
   } catch (const checkpoint::Refusal &) {
     return 0;
   }

@@ -126,6 +126,18 @@ TEST(Connection, CancelsAFileThatIsUnderWay) {
   EXPECT_EQ(others[2].type, Message::Type::Finished);
 }
 
+TEST(Fingerprint, CoversAllOfALargeProgram) {
+  std::string path = testing::TempDir() + "hpcm-program-XXXXXX";
+  ASSERT_TRUE(Descriptor(mkstemp(path.data())));
+  const auto endingIn = [&](char last) {
+    std::ofstream(path).seekp(17 << 20).put(last);
+    return fingerprintOf(path);
+  };
+  EXPECT_EQ(endingIn('a'), endingIn('a'));
+  EXPECT_NE(endingIn('a'), endingIn('b'));
+  unlink(path.c_str());
+}
+
 TEST(IncomingFile, StaysInItsFolder) {
   std::string root = testing::TempDir() + "hpcm-incoming-XXXXXX";
   ASSERT_TRUE(mkdtemp(root.data()));
