@@ -234,15 +234,15 @@ std::optional<Ending> Cluster::tryToRun(Console &console, Recovery *recovery, co
 }
 
 Ending Cluster::runOnAgents(Console &console, Recovery *recovery, const Start &start) {
-  Harvest harvest(cargo.folder);
+  Harvest harvest(cargo.folder, [&](const std::string &name) { return cargo.isInput(name); });
   std::optional<Ending> ending;
   while (!ending)
     ending = tryToRun(console, recovery, start, harvest);
   if (ending->isToBeResumed())
     return *ending;
   // A set-up that resumes must find its inputs as they were.
-  const bool sparesInputs =
-      recovery && recovery->store.hasCheckpoints() && ending->cause != Cause::Finished;
+  const bool sparesInputs = recovery && recovery->store.hasCheckpoints() &&
+                            (ending->cause != Cause::Finished || harvest.hasFailed());
   for (const std::string &complaint : harvest.place([&](const std::string &name) {
          return sparesInputs && (showsOwnFiles || cargo.isInput(name));
        })) {
@@ -250,6 +250,8 @@ Ending Cluster::runOnAgents(Console &console, Recovery *recovery, const Start &s
     if (ending->cause == Cause::Finished)
       ending = {Cause::Failed, 1, ""};
   }
+  if (const std::string warning = harvest.warning(); !warning.empty())
+    console.errors.say("hpcm-run: warning: " + warning);
   return *ending;
 }
 

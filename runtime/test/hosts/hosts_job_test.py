@@ -144,6 +144,29 @@ class JobTest(NetworkTest):
         self.assertEqual(agent.wait(10), 0)
         self.assertEqual(list(self.scratch.iterdir()), [])
 
+    def test_file_that_was_not_shipped_is_not_lost(self) -> None:
+        self.agent(self.host("a", shares=False))
+        (self.work / "out").mkdir()
+        for name, text in {"out/table": "old\n", "shipped": "old\n", "same": "new\n"}.items():
+            (self.work / name).write_text(text)
+        script = "mkdir out; echo new >> out/table; echo new | tee shipped > same"
+        self.start("-n", "1", "--file", "shipped", "sh", "-c", script)
+        self.expect_status(0, r"not given \('out/table'\); the old ones are kept in .*replaced-")
+        (shelf,) = self.work.glob(".hpcm-*")
+        self.assertEqual((shelf / "out/table").read_text(), "old\n")
+        self.assertEqual(self.text("work/out/table") + self.text("work/shipped"), "new\nnew\n")
+
+    def test_host_lost_while_it_is_sent_files(self) -> None:
+        hosts = self.two_hosts(shares=False)
+        (self.work / "in").write_bytes(contents := os.urandom(4 << 20))
+        hosts[0].throttle("1mbit", is_inward=True)
+        self.start("-n", "2", "--file", "in", "sh", "-c", "cp in copy.$HPCM_RANK")
+        wait_until(lambda: len(list(self.scratch.glob("*/work/in"))) == 2)
+        hosts[0].destroy()
+        self.agent(self.host("c", shares=False))
+        self.expect_status(0)
+        self.assertTrue([path.read_bytes() for path in self.work.iterdir()] == 3 * [contents])
+
     def test_folder_of_an_image(self) -> None:
         host = self.host("a", shares=False)
         own = Path(f"/proc/{host.init}/root{self.work}")

@@ -143,11 +143,28 @@ class RestartTest(NetworkTest):
         self.assertEqual((sorted(set(self.lines())), files_in(self.work)), uninterrupted())
         self.assertEqual([agent.wait(10) for agent in self.agents], [0, 0])
 
+    def small_disk(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "none", folder], check=True)
+        self.addCleanup(lambda: subprocess.run(["umount", "--lazy", str(folder)], check=True))
+
+    def test_results_that_do_not_fit_leave_the_inputs(self) -> None:
+        self.small_disk(self.work)
+        (self.work / "input").write_text(INPUT)
+        self.two_hosts(shares=False)
+        results = "echo 0 > input; head -c 2000000 /dev/zero > result"
+        script = f"./travelling_rank loop && if [ $HPCM_RANK = 1 ]; then {results}; fi"
+        saving = ["--checkpoint-dir", "saved", "--checkpoint-every", "0.02"]
+        inputs = ["--file", "input", "--file", RANK, "-x", f"GATE={self.root}/slow"]
+        self.start("-n", "2", *saving, *inputs, "sh", "-c", script)
+        self.await_checkpoint()
+        (self.root / "slow").unlink()
+        self.expect_status(1, "cannot bring back 'result' from b: No space left on device")
+        self.assertEqual(self.text("work/input"), INPUT)
+        self.assertNotEqual(list(self.work.glob("saved/hpcm-checkpoint-*")), [])
+
     def test_full_disk_at_the_coordinator(self) -> None:
-        saved = self.work / "saved"
-        saved.mkdir()
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "none", saved], check=True)
-        self.addCleanup(lambda: subprocess.run(["umount", "--lazy", str(saved)], check=True))
+        self.small_disk(saved := self.work / "saved")
         self.two_hosts(shares=False)
         self.begin()
         self.await_checkpoint()

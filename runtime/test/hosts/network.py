@@ -101,11 +101,12 @@ class Host:
     def unplug(self) -> None:
         ip(f"link set {self.cable} nomaster")
 
-    def throttle(self, rate: str) -> None:
-        """Limits what it sends."""
-        queue = ["tbf", "rate", rate, "burst", "32k", "latency", "10ms"]
-        limit = ["tc", "qdisc", "replace", "dev", "eth0", "root", *queue]
-        if subprocess.run(["nsenter", "--net", f"--target={self.init}", *limit], check=False).returncode:
+    def throttle(self, rate: str, *, is_inward: bool = False) -> None:
+        """Limits what it sends, or what it receives."""
+        enter = [] if is_inward else ["nsenter", "--net", f"--target={self.init}"]
+        queue = ["tc", "qdisc", "replace", "dev", self.cable if is_inward else "eth0", "root"]
+        queue += ["tbf", "rate", rate, "burst", "32k", "latency", "10ms"]
+        if subprocess.run([*enter, *queue], check=False).returncode != 0:
             raise unittest.SkipTest("this kernel cannot slow a link")
 
     def destroy(self) -> None:
