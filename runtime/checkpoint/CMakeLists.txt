@@ -39,6 +39,6 @@ target_sources(hpcm_checkpoint_state PRIVATE
 target_sources(hpcm_checkpoint_state PRIVATE handle_keeper.cpp library_keeper.cpp
   files/carried.cpp files/descriptors.cpp files/history.cpp files/journal.cpp
   files/journal_rollback.cpp files/journal_saves.cpp files/journal_set_up.cpp files/keeper.cpp
-  files/notes.cpp files/open_files.cpp files/paths.cpp files/reopening.cpp files/shared_log.cpp
-  files/streams.cpp)
+  files/lease.cpp files/notes.cpp files/open_files.cpp files/paths.cpp files/reopening.cpp
+  files/shared_log.cpp files/streams.cpp)
 target_sources(hpcm_checkpoint_hooks PRIVATE files/hooks.cpp)

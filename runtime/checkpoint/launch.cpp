@@ -33,6 +33,7 @@ const Launch &launch() {
     readNumber(lockVariable, known.lock);
     readNumber(resumedVariable, known.resumed);
     readNumber(runVariable, known.run);
+    readNumber(leaseVariable, known.lease);
     readNumber(bootstrap::rankVariable, known.rank);
     readNumber(bootstrap::sizeVariable, known.ranks);
   }

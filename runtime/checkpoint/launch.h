@@ -16,6 +16,7 @@ struct Launch {
   /// The number of the checkpoint that this run resumes, or 0.
   std::uint64_t resumed = 0;
   std::uint64_t run = 0;
+  std::uint64_t lease = 0;
   char folder[PATH_MAX] = "";
   char privateFolder[PATH_MAX] = "";
 };

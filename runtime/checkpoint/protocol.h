@@ -18,6 +18,8 @@ inline constexpr const char *lockVariable = "HPCM_LAUNCHER_CHECKPOINT_LOCK";
 inline constexpr const char *resumedVariable = "HPCM_LAUNCHER_CHECKPOINT";
 /// A number that tells this run of the job from all others.
 inline constexpr const char *runVariable = "HPCM_LAUNCHER_RUN";
+/// The same number, if the run has a lease.
+inline constexpr const char *leaseVariable = "HPCM_LAUNCHER_LEASE";
 /// The private working folder, on a host that shares none. Checkpoints then carry its files.
 inline constexpr const char *carriedVariable = "HPCM_LAUNCHER_CARRIED";
 

@@ -6,7 +6,7 @@ add_library(hpcm_launcher STATIC
   hosts/harvest.cpp hosts/remote_ranks.cpp
   link/connection.cpp link/incoming_file.cpp link/proof.cpp link/sockets.cpp
   restart/agreement.cpp restart/coordinator.cpp restart/folder_lock.cpp restart/input_replay.cpp
-  restart/output_ledger.cpp restart/recovery.cpp restart/store.cpp)
+  restart/lease.cpp restart/output_ledger.cpp restart/recovery.cpp restart/store.cpp)
 target_link_libraries(hpcm_launcher PUBLIC hpcm_bootstrap hpcm_checkpoint_format
                       PRIVATE hpcm_profiler ${CMAKE_DL_LIBS})
 

@@ -2,8 +2,10 @@
 #include "checkpoint/files/journal.h"
 
 #include "checkpoint/files/carried.h"
+#include "checkpoint/files/lease.h"
 #include "checkpoint/files/notes.h"
 #include "checkpoint/folder.h"
+#include "checkpoint/format/layout.h"
 #include "checkpoint/progress.h"
 
 #include <unistd.h>
@@ -23,6 +25,9 @@ Journal::Turn::Turn(Journal &journal) : threads(journal.mutex) {
   if (!journal.log)
     throw Refusal(journal.failure);
   ranks = std::unique_lock(*journal.log);
+  // The launcher replaces the log when it gives a run up.
+  if (hasLease() && journal.log->isRemoved())
+    requireLease();
   journal.log->readNews([&](std::string_view record) { journal.history.apply(record); });
 }
 
@@ -54,13 +59,15 @@ void Journal::renewIfRemoved() {
 }
 
 void Journal::open() {
-  const std::string path = journalFolder() + "/log";
+  const std::string path = journalFolder() + "/" + logName;
   try {
     log.emplace(path);
   } catch (const Refusal &reason) {
     failure = "cannot open " + path + ": " + reason.what();
     return;
   }
+  // Only now, since the lease goes before the log is replaced.
+  requireLease();
   try {
     if (!resumes)
       begin();
@@ -171,6 +178,7 @@ void Journal::protect(const std::string &path, Use use, const std::optional<Note
 
 // The program's call goes ahead. The remark says "EPOCH PATH".
 void Journal::lose(const std::string &path, const char *reason) {
+  requireLease();
   const std::scoped_lock threads(mutex);
   hasWritten = true;
   changed[path] |= isPastSetUp;
@@ -189,7 +197,7 @@ void Journal::lose(const std::string &path, const char *reason) {
       log->setRemark(std::to_string(epoch) + " " + path);
   } catch (const Refusal &) {
     // Without its log, no checkpoint of a job that has written files passes its check.
-    unlink((journalFolder() + "/log").c_str());
+    unlink((journalFolder() + "/" + logName).c_str());
     lossInSetUp = reason;
   }
 }

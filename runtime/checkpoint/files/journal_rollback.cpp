@@ -2,6 +2,7 @@
 #include "checkpoint/files/journal.h"
 
 #include "checkpoint/files/carried.h"
+#include "checkpoint/files/lease.h"
 #include "checkpoint/files/notes.h"
 #include "checkpoint/folder.h"
 
@@ -24,6 +25,7 @@ void Journal::begin() {
         wanted[path] = *note;
     undo(wanted);
   }
+  forgetAbandoned();
   log->clear();
   history = History(history.run);
   removeCopiesExcept({});
@@ -64,10 +66,14 @@ void Journal::check(Epoch target) {
 // A kill may come at any point of this, since doing it again gives the same.
 void Journal::undo(const std::map<std::string, Note> &wanted) {
   // What is within a folder sorts after it.
-  for (const auto &[path, note] : std::views::reverse(wanted))
+  for (const auto &[path, note] : std::views::reverse(wanted)) {
+    requireLease();
     clearFor(path, note);
+  }
   std::set<std::string> paths;
   for (const auto &[path, note] : wanted) {
+    requireLease();
+    takeFromAbandoned(path, note);
     putBack(path, note, path);
     paths.insert(path);
   }
@@ -87,6 +93,7 @@ void Journal::rollBack(Epoch target, bool hadWritten) {
     if (const std::optional<Note> note = file.at(target, path))
       wanted[path] = *note;
   undo(wanted);
+  forgetAbandoned();
   for (const std::string &path : history.strays)
     if (!history.prepared.contains(path))
       removeIfOfSetUp(path);

@@ -1,6 +1,7 @@
 // Shows a resumed set-up the files as the first one found them.
 #include "checkpoint/files/journal.h"
 
+#include "checkpoint/files/lease.h"
 #include "checkpoint/files/notes.h"
 #include "checkpoint/files/paths.h"
 #include "checkpoint/folder.h"
@@ -16,6 +17,7 @@ std::string scratchFolder() { return journalFolder() + "/scratch"; }
 } // namespace
 
 void Journal::removeScratchFiles() {
+  requireLease();
   std::error_code ignored;
   std::filesystem::remove_all(scratchFolder(), ignored);
 }
@@ -57,6 +59,7 @@ std::string Journal::divert(const std::string &path, Use use) {
           putBack(path, {Note::Kind::copy, first.mode, 0, ""}, scratchFolder() + "/" + scratch);
       } else {
         clearFor(path, first);
+        takeFromAbandoned(path, first);
         putBack(path, first, path);
       }
     }

@@ -1,5 +1,6 @@
 #include "checkpoint/files/notes.h"
 
+#include "checkpoint/files/lease.h"
 #include "checkpoint/files/paths.h"
 #include "checkpoint/folder.h"
 #include "checkpoint/format/disk_file.h"
@@ -10,6 +11,7 @@
 #include <xxhash.h>
 
 #include <filesystem>
+#include <tuple>
 #include <vector>
 
 namespace hpcm::checkpoint::files {
@@ -123,8 +125,11 @@ void removeCopiesExcept(const std::set<std::string> &needed) {
   std::error_code ignored;
   for (const fs::directory_entry &entry : fs::directory_iterator(journalFolder(), ignored))
     if (const std::string name = entry.path().filename();
-        name.starts_with(copyPrefix) && !needed.contains(name))
+        name.starts_with(copyPrefix) && !needed.contains(name)) {
+      // On a host that has just thawed, it may be a copy of a later run.
+      requireLease();
       unlink(entry.path().c_str());
+    }
 }
 
 void checkSource(const std::string &path, const Note &note) {
@@ -156,6 +161,29 @@ std::optional<Note> atStart(const std::string &path, const History::File &file) 
   if (note)
     checkSource(path, *note);
   return note;
+}
+
+void renew(const std::string &path, const Note &note) {
+  struct stat facts = {};
+  if (lstat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_nlink > 1 ||
+      (!note.isPrefix() && note.kind != Kind::copy))
+    return;
+  // After a kill, the next restart takes the same name.
+  const std::string fresh = parentOf(path) + "/.hpcm-" + std::to_string(checksumOf(path));
+  unlink(fresh.c_str());
+  try {
+    const DiskFile to(fresh, O_WRONLY | O_CREAT | O_EXCL);
+    chmod(fresh.c_str(), facts.st_mode & ALLPERMS);
+    std::ignore = chown(fresh.c_str(), facts.st_uid, facts.st_gid);
+    if (note.isPrefix())
+      transfer(DiskFile(path, O_RDONLY), note.size, &to);
+    to.sync();
+    if (rename(fresh.c_str(), path.c_str()) != 0)
+      refuseFile("replace", path);
+  } catch (const Refusal &) {
+    unlink(fresh.c_str());
+    throw;
+  }
 }
 
 void clearFor(const std::string &path, const Note &note) {

@@ -17,6 +17,9 @@ void checkSource(const std::string &path, const Note &note);
 /// What a file was when the job started. One that its owner has since removed or shortened is left
 /// as it is, since a fresh job would take it so too.
 std::optional<Note> atStart(const std::string &path, const History::File &file);
+/// Replaces a regular file by a new one with the bytes that the note needs of it. One with several
+/// names stays.
+void renew(const std::string &path, const Note &note);
 /// Removes what is at `path`, if it is not of the note's kind. A folder stays unless it is empty.
 void clearFor(const std::string &path, const Note &note);
 /// After `clearFor`: makes `target` what `path` was.

@@ -7,6 +7,12 @@
 namespace hpcm::checkpoint {
 
 inline constexpr const char *journalName = "hpcm-journal";
+/// Within the journal's folder. The second is there from when a run is given up whose ranks may
+/// still live, until the program's files have been taken back.
+inline constexpr const char *logName = "log";
+inline constexpr const char *abandonedName = "abandoned";
+/// The number of a run follows. Its ranks on other hosts may use the folder while this exists.
+inline constexpr const char *leasePrefix = "hpcm-lease-";
 /// Within a checkpoint.
 inline constexpr const char *manifestName = "manifest";
 /// A number follows each. Parts are written in a partial folder, which becomes a checkpoint.

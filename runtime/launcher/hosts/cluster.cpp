@@ -2,6 +2,7 @@
 
 #include "bootstrap/job.h"
 #include "checkpoint/format/layout.h"
+#include "checkpoint/protocol.h"
 #include "profile/profiler.h"
 
 #include <algorithm>
@@ -182,6 +183,8 @@ void Cluster::sendOrders(Agent &agent, const Hand &hand, const Start &start) {
     orders.checkpointFolder = start->folder;
     orders.resumed = start->resumed;
     orders.run = start->run;
+    if (lease && lease->isGranted())
+      orders.environment.emplace_back(checkpoint::leaseVariable, std::to_string(start->run));
   }
   agent.link.send({Type::Orders, 0, pack(orders)});
   if (needsProgram && !std::exchange(agent.wasSentProgram, true))
@@ -218,6 +221,8 @@ std::optional<Ending> Cluster::tryToRun(Console &console, Recovery *recovery, co
                                         Harvest &harvest) {
   gather(console);
   chooseFolders(start);
+  if (start && *isShared)
+    lease.emplace(start->folder, start->run);
   const std::string records =
       options.profile.empty() ? "" : options.variable(profile::folderVariable);
   RemoteRanks ranks(fleet, options.ranks,
@@ -230,7 +235,13 @@ std::optional<Ending> Cluster::tryToRun(Console &console, Recovery *recovery, co
         [&](auto polled) { ranks.serve(polled); });
   if (!ranks.isIntact())
     return std::nullopt;
-  return runRanks(options, console, recovery, ranks);
+  if (lease)
+    lease->isInUse = true;
+  Ending ending = runRanks(options, console, recovery, ranks);
+  if (lease)
+    lease->isInUse = !ranks.areAllGone();
+  lease.reset();
+  return ending;
 }
 
 Ending Cluster::runOnAgents(Console &console, Recovery *recovery, const Start &start) {

@@ -4,6 +4,7 @@
 #include "launcher/hosts/cargo.h"
 #include "launcher/hosts/dealing.h"
 #include "launcher/hosts/remote_ranks.h"
+#include "launcher/restart/lease.h"
 #include "launcher/run.h"
 
 namespace hpcm::launcher {
@@ -45,6 +46,8 @@ private:
   /// Whether the ranks work in our folders. The first run decides.
   std::optional<bool> isShared;
   bool showsOwnFiles = false;
+  /// That of the last run, if it shares the checkpoint folder.
+  std::optional<Lease> lease;
 };
 
 } // namespace hpcm::launcher

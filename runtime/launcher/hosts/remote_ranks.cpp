@@ -31,6 +31,12 @@ bool RemoteRanks::isIntact() const {
   return std::ranges::all_of(crewOf, [](const auto &each) { return each.first->isUsable(); });
 }
 
+bool RemoteRanks::areAllGone() const {
+  return std::ranges::all_of(crewOf, [](const auto &each) {
+    return each.second.running == 0 || each.first->link.hasEnded();
+  });
+}
+
 void RemoteRanks::start(RankEvents &listener) {
   events = &listener;
   wantsInput = true;

@@ -26,6 +26,8 @@ public:
   /// Whether each such agent has answered or is gone.
   bool hasSettled() const;
   bool isIntact() const;
+  /// Whether each rank has exited, or has gone with its agent. One on a silent host has not.
+  bool areAllGone() const;
 
   void start(RankEvents &listener) override;
   void watch(std::vector<pollfd> &watches) override;

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <chrono>
 #include <cstring>
 #include <fstream>
 #include <thread>
@@ -21,8 +20,16 @@ constexpr off_t launcherByte = 0, ranksByte = 1;
 /// Killed processes hold their locks while they die, which for a large rank takes a while.
 constexpr auto timeForLauncher = 500ms, timeForRanks = 30'000ms;
 
-bool lock(const Descriptor &file, off_t byte, std::chrono::milliseconds patience,
-          const std::string &path) {
+bool isAt(const Descriptor &file, const std::string &path) {
+  struct stat opened{}, named{};
+  return fstat(file.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
+         opened.st_ino == named.st_ino;
+}
+
+} // namespace
+
+bool lockByte(const Descriptor &file, off_t byte, std::chrono::milliseconds patience,
+              const std::string &path) {
   struct flock range{};
   range.l_type = F_WRLCK;
   range.l_start = byte;
@@ -38,19 +45,11 @@ bool lock(const Descriptor &file, off_t byte, std::chrono::milliseconds patience
   return true;
 }
 
-bool isAt(const Descriptor &file, const std::string &path) {
-  struct stat opened{}, named{};
-  return fstat(file.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
-         opened.st_ino == named.st_ino;
-}
-
-} // namespace
-
 FolderLock::FolderLock(const std::string &folder) : folder(folder), path(folder + "/hpcm-lock") {
   // A job that finishes removes the file that it had locked.
   while (!isAt(ofLauncher, path)) {
     ofLauncher = open();
-    if (!lock(ofLauncher, launcherByte, timeForLauncher, path)) {
+    if (!lockByte(ofLauncher, launcherByte, timeForLauncher, path)) {
       std::string holder;
       std::getline(std::ifstream(path), holder);
       refuse("another job" + (holder.empty() ? "" : " (" + holder + ")"));
@@ -63,7 +62,7 @@ FolderLock::FolderLock(const std::string &folder) : folder(folder), path(folder 
 
 int FolderLock::lockForRanks() {
   ofRanks = open();
-  if (!lock(ofRanks, ranksByte, timeForRanks, path))
+  if (!lockByte(ofRanks, ranksByte, timeForRanks, path))
     refuse("a process of an earlier run");
   return ofRanks.get();
 }

@@ -3,9 +3,14 @@
 
 #include "launcher/descriptor.h"
 
+#include <chrono>
 #include <string>
 
 namespace hpcm::launcher {
+
+/// Returns false if another holds it for that long. Throws LaunchError, which names `path`.
+bool lockByte(const Descriptor &file, off_t byte, std::chrono::milliseconds patience,
+              const std::string &path);
 
 /// The constructor and `lockForRanks` throw LaunchError.
 class FolderLock {

@@ -1,5 +1,7 @@
 #include "launcher/restart/recovery.h"
 
+#include "launcher/restart/lease.h"
+
 #include <cstring>
 
 namespace hpcm::launcher {
@@ -36,6 +38,12 @@ std::string Recovery::nextStart() const {
 
 Recovery::Start Recovery::prepareRun() {
   const int lock = store.lock.lockForRanks();
+  try {
+    revokeLeases(store.root);
+  } catch (const Refusal &reason) {
+    warn(std::string("cannot shut out the ranks of a lost host, which must not thaw: ") +
+         reason.what());
+  }
   for (const std::string &complaint : store.findLastGood())
     warn(complaint);
   const auto &last = store.lastGood();

@@ -234,6 +234,7 @@ void Store::removeNumbered(const char *prefix) const {
 
 void Store::clear() const {
   std::rename(pathOf(identityName).c_str(), pathOf(finishedName).c_str());
+  removeNumbered(leasePrefix);
   removeContents();
   lock.remove();
 }

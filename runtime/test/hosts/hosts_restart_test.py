@@ -1,6 +1,7 @@
 """Loses hosts, and compares what the job leaves with an uninterrupted run on one host."""
 
 import contextlib
+import fcntl
 import signal
 import subprocess
 import tempfile
@@ -20,11 +21,11 @@ def files_in(folder: Path) -> dict[str, str]:
 
 
 @cache
-def uninterrupted() -> tuple[list[str], dict[str, str]]:
+def uninterrupted(ranks: int = 2) -> tuple[list[str], dict[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "input").write_text(INPUT)
         output = subprocess.check_output(
-            [RUN, "-n", "2", RANK, "loop"], cwd=folder, input=STANDARD_INPUT, text=True, timeout=30
+            [RUN, "-n", str(ranks), RANK, "loop"], cwd=folder, input=STANDARD_INPUT, text=True, timeout=30
         )
         return sorted(output.splitlines()), files_in(Path(folder))
 
@@ -55,10 +56,10 @@ class RestartTest(NetworkTest):
         before = set(self.work.glob("saved/hpcm-checkpoint-*"))
         wait_until(lambda: set(self.work.glob("saved/hpcm-checkpoint-*")) - before)
 
-    def finish(self, pattern: str) -> None:
+    def finish(self, pattern: str, ranks: int = 2) -> None:
         (self.root / "slow").unlink()
         self.expect_status(0, pattern)
-        lines, files = uninterrupted()
+        lines, files = uninterrupted(ranks)
         self.assertEqual(self.lines(), lines)
         self.assertEqual(files_in(self.work), files)
 
@@ -90,6 +91,38 @@ class RestartTest(NetworkTest):
         for name in ("hpcm-run", "travelling_rank"):
             hosts[1].signal(name, signal.SIGSTOP)
         self.finish("(?s)rank 1 on b .*has not responded.*from the beginning")
+
+    def thaw_after_the_job(self, every: str, pattern: str) -> None:
+        """The rank has no peer to wait for, and thaws before the agent that kills it."""
+        host = self.host("a")
+        self.agent(host)
+        self.begin("-n", "1", every=every, HPCM_FREEZE_TIMEOUT="1")
+        self.await_steps()
+        if every != "inf":
+            self.await_checkpoint()
+        for name in ("hpcm-run", "travelling_rank"):
+            host.signal(name, signal.SIGSTOP)
+        # These stand for a rank that froze with the journal's lock, and just before a write.
+        journal = self.enterContext((self.work / "saved/hpcm-journal/log").open("r+"))
+        with contextlib.suppress(BlockingIOError):
+            fcntl.lockf(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with (self.work / "log.0").open("a") as log:
+            self.agent(self.host("b"))
+            wait_until(lambda: "restart 1" in self.text("errors"))
+            self.finish(pattern, ranks=1)
+            log.write("stale\n")
+        journal.close()
+        host.signal("travelling_rank", signal.SIGCONT)
+        time.sleep(0.2)
+        host.signal("hpcm-run", signal.SIGCONT)
+        wait_until(lambda: not host.processes("travelling_rank"))
+        self.assertEqual(files_in(self.work), uninterrupted(1)[1])
+
+    def test_thawed_host_changes_no_file(self) -> None:
+        self.thaw_after_the_job("0.05", "from the checkpoint")
+
+    def test_thawed_host_changes_no_file_of_a_fresh_start(self) -> None:
+        self.thaw_after_the_job("inf", "from the beginning")
 
     def test_host_that_is_cut_off_kills_its_ranks(self) -> None:
         hosts = self.two_hosts(shares=True)
