@@ -4,6 +4,7 @@
 #include "hpcm/Dataflow/Words.h"
 #include "hpcm/Dialect/Anchors.h"
 #include "hpcm/Dialect/SourceFacts.h"
+#include "hpcm/Simulation/Outline.h"
 
 #include "llvm/Support/DynamicLibrary.h"
 
@@ -13,6 +14,8 @@ namespace hpcm::checkpoint {
 namespace {
 
 using namespace dataflow;
+
+constexpr const char *outOfTree = "whose code is not in the tree and may keep state";
 
 bool isOfCLibrary(StringRef name) {
   return llvm::any_of(std::array{"libc.so.6", "libm.so.6"}, [&](const char *library) {
@@ -46,6 +49,45 @@ const char *hazardOf(StringRef name, bool isInLoop) {
                    startsWithAny(name, "swapcontext dlopen socket popen opendir")))
     return "makes state that a restart would lack";
   return nullptr;
+}
+
+/// The legacy name of a function of the API that has no op here, or null.
+const api::Name *apiNameOf(hpc::FuncOp function) {
+  const api::Name *api = api::findReplacement(function.getSourceName());
+  return api ? api : api::findLegacy(function.getSourceName());
+}
+
+/// The function without a body that `op` calls by its name, or null.
+hpc::FuncOp libraryCalleeOf(Operation *op, const Program &program) {
+  auto call = dyn_cast<hpc::CallOp>(op);
+  return call && program.pointsTo.calleesOf(op).functions.empty()
+             ? dyn_cast<hpc::FuncOp>(program.linkage.declarationOf(op, call.getCalleeAttr()))
+             : nullptr;
+}
+
+bool mayKeepState(hpc::FuncOp function) {
+  return !apiNameOf(function) && !keepsNothingHidden(function);
+}
+
+/// Whether its result, or a pointer that it may set, leads to a function.
+bool handsOutFunctions(hpc::FuncOp function) {
+  return llvm::any_of(function.getResultTypes(), leadsToFunction) ||
+         llvm::any_of(function.getArgumentTypes(), [](Type type) {
+           return leadsToFunction(type) && isa<hpc::PointerType>(simulation::targetOf(type));
+         });
+}
+
+/// The variable or field that a pointer is read from; failing that, the function around it.
+std::string nameOfPointer(Value pointer, const Linkage &linkage) {
+  Operation *op = pointer.getDefiningOp();
+  while (isa_and_nonnull<hpc::LoadOp, hpc::CastOp, hpc::DerefOp, hpc::SubscriptOp>(op))
+    op = op->getOperand(0).getDefiningOp();
+  if (auto member = dyn_cast_or_null<hpc::MemberOp>(op))
+    return member.getField().str();
+  if (auto symbol = dyn_cast_or_null<hpc::SymbolOp>(op))
+    return plainNameOfVariable(linkage.declarationOf(op, symbol.getSymbolAttr()));
+  return isa_and_nonnull<hpc::VarOp>(op) ? plainNameOfVariable(op)
+                                         : plainNameOf(definitionAround(*pointer.user_begin()));
 }
 
 bool isAllocation(Value value, const Program &program, int depth = 0) {
@@ -173,20 +215,18 @@ void State::checkShape() {
 }
 
 void State::checkCalls() {
+  const LoopCalls calls(program, periods);
+  checkPointerCalls(calls);
   llvm::StringSet<> seen;
-  Ops all = periods.inLoop;
+  Ops all = calls.ops;
   all.insert_range(periods.setUp);
   for (Operation *op : all) {
-    const bool isInLoop = periods.inLoop.contains(op);
+    const bool isInLoop = calls.ops.contains(op);
     if (isa<hpc::FuncOp>(op) && op->getParentOfType<hpc::UnitOp>().getIncomplete() && isInLoop)
       refuse(op, "the loop calls this function, whose file did not parse");
     if (isOpenMp(op) && cast<hpc::OpaqueOp>(op).getConstruct().contains("Target"))
       refuse(op, "OpenMP keeps data on a device here");
-    auto call = dyn_cast<hpc::CallOp>(op);
-    auto callee =
-        call && program.pointsTo.calleesOf(op).functions.empty()
-            ? dyn_cast<hpc::FuncOp>(program.linkage.declarationOf(op, call.getCalleeAttr()))
-            : nullptr;
+    hpc::FuncOp callee = libraryCalleeOf(op, program);
     const api::Name *api = callee ? api::findReplacement(callee.getSourceName()) : nullptr;
     api = api ? api : hpc::apiFunctionOf(op);
     if (!api && !callee)
@@ -199,9 +239,52 @@ void State::checkCalls() {
     else if (const char *hazard = hazardOf(name, isInLoop))
       refuse(op, "'" + name + "' " + hazard, name);
     else if (isInLoop && !api && !keepsNothingHidden(callee) && seen.insert(name + "()").second)
-      refuse(op, "the loop calls '" + name + "', whose code is not in the tree and may keep state",
+      refuse(
+          op,
+          (periods.inLoop.contains(op) ? "the loop calls '" : "a pointer may lead the loop to '") +
+              name + "', " + outOfTree,
+          name);
+  }
+}
+
+void State::checkPointerCalls(const LoopCalls &calls) {
+  llvm::StringSet<> seen;
+  for (auto [target, call] : calls.libraryTargets) {
+    auto function = dyn_cast<hpc::FuncOp>(target);
+    if (!function)
+      continue;
+    const api::Name *api = apiNameOf(function);
+    const std::string name = api ? api->legacy.str() : plainNameOf(function);
+    const char *hazard = hazardOf(name, true);
+    if ((hazard || mayKeepState(function)) && seen.insert(name).second)
+      refuse(call,
+             "a pointer may lead the loop to '" + name + "', " +
+                 (hazard ? std::string("which ") + hazard : outOfTree),
              name);
   }
+  if (!calls.blindCall)
+    return;
+  bool usesLibrary = false, hasSource = false;
+  for (Operation *op : llvm::concat<Operation *const>(periods.setUp, calls.ops)) {
+    hpc::FuncOp callee = libraryCalleeOf(op, program);
+    if (!callee)
+      continue;
+    const std::string name = plainNameOf(callee);
+    const bool isStateful = mayKeepState(callee);
+    usesLibrary |= isStateful;
+    if (!isAmong(name, "dlsym dlvsym") && !(isStateful && handsOutFunctions(callee)))
+      continue;
+    hasSource = true;
+    if (seen.insert(name).second)
+      refuse(calls.blindCall,
+             "a pointer may lead the loop to a function from '" + name + "', " + outOfTree, name);
+  }
+  if (!usesLibrary || hasSource)
+    return;
+  for (hpc::OpaqueOp call : calls.unexplained)
+    if (const std::string name = nameOfPointer(call.getInputs().front(), program.linkage);
+        seen.insert(name).second)
+      refuse(call, "'" + name + "' may lead the loop to a library's function, " + outOfTree, name);
 }
 
 void State::checkOffsetPointers() {

@@ -1,6 +1,7 @@
 #ifndef HPCM_LIB_CHECKPOINT_STATE_H
 #define HPCM_LIB_CHECKPOINT_STATE_H
 
+#include "LoopCalls.h"
 #include "Pragmas.h"
 #include "Provenance.h"
 #include "TypeTable.h"
@@ -57,6 +58,7 @@ private:
   // Obstacles.cpp
   void checkShape();
   void checkCalls();
+  void checkPointerCalls(const LoopCalls &calls);
   void checkOffsetPointers();
   void checkTypes();
   /// `name` is what the user may declare to be ignored. If it is empty, nothing is.

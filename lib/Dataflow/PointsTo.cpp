@@ -55,6 +55,8 @@ public:
     return found;
   }
 
+  Operation *functionOf(unsigned object) const { return objects[object].function; }
+
   const Linkage &linkage;
   const llvm::DenseSet<Operation *> allocators;
   llvm::DenseMap<Value, Set> values;
@@ -570,6 +572,16 @@ bool PointsTo::mayBeForeign(const Objects &objects) const {
 }
 
 Callees PointsTo::calleesOf(Operation *op) const { return solver->callees.lookup(op); }
+
+SmallVector<Operation *> PointsTo::functionsAmong(const Objects &objects) const {
+  SmallVector<Operation *> functions;
+  for (unsigned object : objects)
+    if (Operation *function = solver->functionOf(object))
+      functions.push_back(function);
+  return functions;
+}
+
+SmallVector<Operation *> PointsTo::callbacks() const { return functionsAmong(solver->escaped); }
 bool PointsTo::isAllocator(Operation *function) const {
   return solver->allocators.contains(function);
 }

@@ -55,6 +55,12 @@ StringRef constructOf(const Expr *expression) {
   return expression->getStmtClassName();
 }
 
+bool namesFunction(const Stmt *statement) {
+  const auto *name = dyn_cast_or_null<DeclRefExpr>(statement);
+  return name ? isa<FunctionDecl>(name->getDecl())
+              : statement && llvm::any_of(statement->children(), namesFunction);
+}
+
 /// Empty unless the list sets one field after another.
 SmallVector<StringRef> fieldsSetBy(const InitListExpr *list) {
   const RecordDecl *record = list->getType()->getAsRecordDecl();
@@ -392,7 +398,7 @@ mlir::Value BodyLowering::lowerOpaque(const Expr *expression) {
   constexpr unsigned longestList = 64;
   const auto *list = dyn_cast<InitListExpr>(expression);
   if (list && list->getNumInits() > longestList && !list->isValueDependent() &&
-      list->isConstantInitializer(unit.ast, /*ForRef=*/false))
+      list->isConstantInitializer(unit.ast, /*ForRef=*/false) && !namesFunction(list))
     return opaque(list, hpc::OpaqueEffects::none);
 
   SmallVector<const Expr *> operands;

@@ -37,6 +37,10 @@ public:
   bool mayBeForeign(const Objects &objects) const;
 
   Callees calleesOf(mlir::Operation *op) const;
+  /// Those of the objects that are functions, with or without a body.
+  llvm::SmallVector<mlir::Operation *> functionsAmong(const Objects &objects) const;
+  /// Each function, with or without a body, of which `isCallback` holds.
+  llvm::SmallVector<mlir::Operation *> callbacks() const;
   /// Whether each call of it gives memory of its own.
   bool isAllocator(mlir::Operation *function) const;
   /// Whether code out of sight has been given its address.
