@@ -127,9 +127,11 @@ class Reserver:
                 lack = f"the cluster cannot fit {ranks}: its nodes hold {capacity} when idle"
                 if math.isinf(seconds) and now - last_fit >= self.demand.patience:
                     pending.release()
-                    raise JobError(lack)
+                    advice = "; to wait longer for it to grow, set HPCM_AGENT_TIMEOUT"
+                    raise JobError(lack + advice if self.demand.patience else lack)
                 limit = self.demand.patience if math.isinf(seconds) else seconds
-                note = f"{lack}; waiting up to {limit:g} s for it to grow"
+                setting = "HPCM_AGENT_TIMEOUT" if math.isinf(seconds) else "pack-after"
+                note = f"{lack}; waiting up to {limit:g} s ({setting}) for it to grow"
             if note != said:
                 self._channel.note(said := note)
         return pending

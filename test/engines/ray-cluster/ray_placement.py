@@ -55,9 +55,11 @@ class Placement(ClusterTest):
 
     def test_a_request_that_can_never_fit_says_so(self) -> None:
         job = self.start("-n4", "--memory-per-rank=600M", "true", HPCM_AGENT_TIMEOUT="1")
-        self.assertIn(
-            "error: the cluster cannot fit 4 ranks of 1 CPU, 600 MiB: its nodes hold 3 when idle",
+        lack = "the cluster cannot fit 4 ranks of 1 CPU, 600 MiB: its nodes hold 3 when idle"
+        self.assertEqual(
             self.finish(job, 1)[1],
+            f"hpcm-run: {lack}; waiting up to 1 s (HPCM_AGENT_TIMEOUT) for it to grow\n"
+            f"hpcm-run: error: {lack}; to wait longer for it to grow, set HPCM_AGENT_TIMEOUT\n",
         )
 
     def test_a_wrong_address_or_uri_is_an_error(self) -> None:
