@@ -1,23 +1,30 @@
 """Keeps a checkpoint folder at a pyarrow.fs URI equal to a temporary one of this host."""
 
+import ctypes
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from pyarrow import ArrowException, fs
 
 from hpcm_ray.channel import Channel, JobError
+from hpcm_ray.lease import Lease
 
 _PIECE = 8 << 20
 _PASSING = ("hpcm-lock", "hpcm-partial-", "hpcm-stale-", "hpcm-damaged-", "hpcm-journal/scratch/")
 
 
 def serve(channel: Channel, uri: str) -> None:
-    with tempfile.TemporaryDirectory(prefix="hpcm-checkpoints-") as folder:
+    with ExitStack() as stack:
         try:
-            mirror = Mirror(uri, Path(folder))
+            store, path = fs.FileSystem.from_uri(uri)
+            root = path.rstrip("/")
+            lease = stack.enter_context(Lease(store, root))
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hpcm-checkpoints-"))
+            mirror = Mirror(store, root, lease, Path(folder))
             mirror.fetch()
         except (OSError, ArrowException) as error:
             raise JobError(_public(f"cannot keep checkpoints at '{uri}': {error}", uri)) from None
@@ -48,15 +55,12 @@ def _is_manifest(name: str) -> bool:
 class Mirror:
     """A store cannot rename, so a checkpoint's manifest is the last to come and the first to go."""
 
-    def __init__(self, uri: str, folder: Path) -> None:
-        self._store, root = fs.FileSystem.from_uri(uri)
-        self._root = root.rstrip("/")
-        self._folder = folder
+    def __init__(self, store: Any, root: str, lease: Lease, folder: Path) -> None:
+        self._store, self._root, self._lease, self._folder = store, root, lease, folder
         # For each stored file, the state of its local copy when the two were equal.
         self._stored: dict[str, tuple[int, int, int] | None] = {}
 
     def fetch(self) -> None:
-        self._store.create_dir(self._root)
         listing = self._store.get_file_info(fs.FileSelector(self._root, recursive=True))
         names = [each.path[len(self._root) + 1 :] for each in listing if each.is_file]
         self._stored = dict.fromkeys(filter(_is_kept, names))
@@ -74,6 +78,8 @@ class Mirror:
             self._stored[name] = self._state(name)
 
     def update(self) -> None:
+        """It checks the lease before each change, since it may have stalled after the last."""
+        self._lease.check()
         names = {
             os.path.relpath(os.path.join(parent, file), self._folder)
             for parent, _, files in os.walk(self._folder)
@@ -88,11 +94,13 @@ class Mirror:
             key=lambda name: (not _is_manifest(name), name != "hpcm-job"),
         )
         for name in gone:
+            self._lease.check()
             with suppress(FileNotFoundError):
                 self._store.delete_file(f"{self._root}/{name}")
             del self._stored[name]
         tops = {name.partition("/")[0] for name in gone if "/" in name}
         for top in tops - {name.partition("/")[0] for name in names}:
+            self._lease.check()
             with suppress(FileNotFoundError):
                 self._store.delete_dir(f"{self._root}/{top}")
 
@@ -112,8 +120,23 @@ class Mirror:
         path = f"{self._root}/{name}"
         with source:
             if self._store.type_name not in ("s3", "gcs"):
+                # Here opening a file already changes it.
+                self._lease.check()
                 self._store.create_dir(path.rpartition("/")[0])
             self._stored[name] = None
-            with self._store.open_output_stream(path, compression=None) as target:
+            target = self._store.open_output_stream(path, compression=None)
+            try:
                 shutil.copyfileobj(source, target, _PIECE)
+                target.flush()
+            finally:
+                self._publish(target)
         self._stored[name] = state
+
+    def _publish(self, upload: Any) -> None:
+        try:
+            self._lease.check()
+        except BaseException:
+            # pyarrow cannot abort an upload, and completes one that is garbage. So this one leaks.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(upload))
+            raise
+        upload.close()

@@ -16,11 +16,6 @@ RESUMED = r"restart 1 of 3, from the checkpoint of iteration \d+"
 
 
 class Faults(ClusterTest):
-    @classmethod
-    def setUpClass(cls) -> None:
-        if s3_server.PROGRAM.exists():
-            s3_server.start()
-
     def need_nodes(self, count: int) -> None:
         while len(self.cluster.nodes) > count:
             self.cluster.remove(self.cluster.nodes[0])

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
+import s3_server
 from ray_cluster import Cluster, processes, wait_for
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -52,6 +53,9 @@ def build() -> None:
 def cluster() -> Cluster:
     """Three nodes of two CPUs, which have neither our installation, nor UCX, nor the programs."""
     head_only().mkdir()
+    # It settles while the first tests run.
+    if s3_server.PROGRAM.exists():
+        s3_server.start()
     listing = subprocess.check_output(["ldd", prefix() / "lib/libhpcm_ucx.so"], text=True)
     ucx = [Path(path) for path in re.findall(r"=> (\S*/libuc[mpst]\.so\S*)", listing)]
     assert ucx

@@ -7,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pyarrow.fs import LocalFileSystem
 from ray_fixture import ROOT
 
 sys.path.append(str(ROOT / "runtime" / "python"))
+from hpcm_ray.lease import Lease  # noqa: E402
 from hpcm_ray.storage import Mirror  # noqa: E402
 
 
@@ -46,20 +48,21 @@ def contents(folder: Path) -> set[str]:
 
 class Storage(unittest.TestCase):
     def test_a_store_that_is_cut_off_anywhere_gives_only_whole_checkpoints(self) -> None:
-        outcomes = set()
+        outcomes, files = set(), LocalFileSystem()
         for calls in range(30):
             with tempfile.TemporaryDirectory() as scratch:
                 store, first, second = (
                     Path(scratch, name) for name in ("store", "first", "second")
                 )
                 fill(store, checkpoint(1) | {"notes.txt"})
-                mirror = Mirror(store.as_uri(), first)
-                mirror.fetch()
-                fill(first, checkpoint(2) | {"hpcm-lock", "hpcm-partial-3/rank-0.part"})
-                mirror._store = Failing(mirror._store, calls)
-                with suppress(OSError):
-                    mirror.update()
-                Mirror(store.as_uri(), second).fetch()
+                with Lease(files, str(store)) as lease:
+                    mirror = Mirror(files, str(store), lease, first)
+                    mirror.fetch()
+                    fill(first, checkpoint(2) | {"hpcm-lock", "hpcm-partial-3/rank-0.part"})
+                    mirror._store = Failing(files, calls)
+                    with suppress(OSError):
+                        mirror.update()
+                    Mirror(files, str(store), lease, second).fetch()
                 outcomes.add(frozenset(contents(second)))
                 self.assertIn("notes.txt", contents(store))
         whole = [checkpoint(1), checkpoint(1) | checkpoint(2), checkpoint(2)]
