@@ -6,6 +6,7 @@ runtime/launcher/engines/ray/python_child.h.
 
 import os
 import select
+import signal
 import socket
 
 VERSION = "1"
@@ -18,6 +19,12 @@ class JobError(Exception):
 
 class Dismissed(BaseException):
     """hpcm-run has ended, or needs this process no more."""
+
+
+def outlast_stop_signals() -> None:
+    """`ray job stop` signals every process of a job, and hpcm-run needs this one while it saves."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
 
 
 class Channel:

@@ -22,6 +22,7 @@ class Kit:
     """What every agent starts with."""
 
     coordinator: str
+    program: str
     # The contents of the files in its folder, by their names.
     files: dict[str, bytes]
     settings: dict[str, str]
@@ -52,6 +53,7 @@ class Gang:
                 order = node.Order(
                     coordinator=kit.coordinator,
                     name=f"ray-{self._number}-{index}",
+                    program=kit.program,
                     cpus=int(demand.bundle["CPU"]),
                     bundles=[(gpus[bundle], shares[bundle]) for bundle in bundles],
                 )

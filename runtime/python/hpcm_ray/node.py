@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import stat
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ Ending = tuple[int, str]
 class Order(TypedDict):
     coordinator: str
     name: str
+    program: str
     cpus: int
     # For each bundle on the node: its GPUs, with commas between, and how many ranks share it.
     bundles: list[tuple[str, int]]
@@ -26,6 +28,13 @@ class Order(TypedDict):
 
 def own_gpus() -> str:
     return ",".join(map(str, ray.get_gpu_ids()))
+
+
+def _make_executable_if_uploaded(program: str) -> None:
+    """For this node's copy of a working_dir, as uploaded_folder.cpp does for the launcher's."""
+    if "/working_dir_files/" in program:
+        with suppress(OSError):
+            os.chmod(program, os.stat(program).st_mode | stat.S_IXUSR)
 
 
 class Node:
@@ -37,6 +46,7 @@ class Node:
         for name, contents in files.items():
             (folder / name).write_bytes(contents)
             (folder / name).chmod(0o700)
+        _make_executable_if_uploaded(order["program"])
         # Ray sets these for the actor, which has no CPU or GPU of its own.
         inherited = {
             name: value

@@ -8,7 +8,7 @@ import ray
 from ray.exceptions import RayError
 
 from hpcm_ray import node
-from hpcm_ray.channel import Channel, JobError
+from hpcm_ray.channel import Channel, JobError, outlast_stop_signals
 from hpcm_ray.gang import Gang, Kit
 from hpcm_ray.libraries import spare_libraries
 from hpcm_ray.reservation import Demand, Reserver
@@ -22,6 +22,8 @@ def serve(channel: Channel, address: str, settings: dict[str, str]) -> None:
     """An empty `address` starts Ray here. `settings` are for the agents' environment."""
     try:
         _connect(address)
+        # Only now, since connecting sets a handler of Ray's.
+        outlast_stop_signals()
         channel.send("connected", ray.util.get_node_ip_address() if address else "127.0.0.1")
         _Job(channel, _fields(channel.receive()), settings, may_grow=bool(address)).run()
     finally:
@@ -74,7 +76,7 @@ class _Job:
             "HPCM_AGENT_SECRET": fields["secret"],
             "HPCM_AGENT_TIMEOUT": fields["patience"],
         }
-        self._kit = Kit(fields["coordinator"], files, settings)
+        self._kit = Kit(fields["coordinator"], fields["program"], files, settings)
         self._ranks = 0
         self._gangs = 0
 

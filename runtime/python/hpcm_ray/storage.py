@@ -10,7 +10,7 @@ from typing import Any
 
 from pyarrow import ArrowException, fs
 
-from hpcm_ray.channel import Channel, JobError
+from hpcm_ray.channel import Channel, JobError, outlast_stop_signals
 from hpcm_ray.lease import Lease
 
 _PIECE = 8 << 20
@@ -18,6 +18,7 @@ _PASSING = ("hpcm-lock", "hpcm-partial-", "hpcm-stale-", "hpcm-damaged-", "hpcm-
 
 
 def serve(channel: Channel, uri: str) -> None:
+    outlast_stop_signals()
     with ExitStack() as stack:
         try:
             store, path = fs.FileSystem.from_uri(uri)

@@ -49,6 +49,9 @@ def prepare(folder: Path, python: Path) -> dict[str, str]:
         "RAY_TMPDIR": str(folder),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{REPORT_PORT}/",
+        # The dashboard asks these two for their health.
+        "RAY_GRAFANA_HOST": "DISABLED",
+        "RAY_PROMETHEUS_HOST": f"http://127.0.0.1:{REPORT_PORT}",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "AWS_ACCESS_KEY_ID": "dummy",
         "AWS_SECRET_ACCESS_KEY": "dummy-secret",

@@ -1,4 +1,4 @@
-"""The ways into the engine: pip and a Ray program, a Ray job, and no cluster at all."""
+"""The ways into the engine: pip and a Ray program, and no cluster at all."""
 
 import os
 import shutil
@@ -60,29 +60,6 @@ class Callers(ClusterTest):
         wait_for("the ranks", lambda: any(node.runs("app") for node in self.cluster.nodes))
         # Neither hpcm-run nor a rank may outlive it.
         caller.kill()
-
-    def test_under_a_ray_job(self) -> None:
-        # `ray job submit` hands its command to this manager, through the dashboard.
-        command = "hpcm-run --on ray -n2 --cpus-per-rank=2 sh -c 'hostname; env | grep OMP_ || :'"
-        script = f"""
-            import asyncio
-            from ray.dashboard.modules.job.job_manager import JobManager
-
-            async def submit():
-                worker = ray._private.worker.global_worker
-                manager = JobManager(worker.gcs_client, worker.node.get_logs_dir_path())
-                job = await manager.submit_job(
-                    entrypoint={command!r}, entrypoint_resources={{"node:127.0.0.1": 0.01}}
-                )
-                while not (status := await manager.get_job_status(job)).is_terminal():
-                    await asyncio.sleep(0.1)
-                print(status, manager.get_job_logs(job))
-
-            asyncio.run(submit())
-        """
-        output, _ = self.finish(self.python(script))
-        self.assertRegex(output, r"(?s)^SUCCEEDED .*\nnode\d\nnode\d\n")
-        self.assertNotIn("OMP_NUM_THREADS", output)
 
     def test_without_a_cluster_it_starts_one_and_ends_it(self) -> None:
         def servers() -> int:

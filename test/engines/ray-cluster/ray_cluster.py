@@ -81,7 +81,7 @@ class _Reports(BaseHTTPRequestHandler):
 class Cluster:
     """The head has no CPUs. The other nodes find the `hidden` files and folders empty."""
 
-    def __init__(self, hidden: Sequence[Path] = ()) -> None:
+    def __init__(self, hidden: Sequence[Path] = (), with_dashboard: bool = False) -> None:
         if not private_network.is_inside() or [n for _, n in socket.if_nameindex()] != ["lo"]:
             raise RuntimeError("Ray must be started in a network with no way out")
         from ray import cluster_utils
@@ -91,7 +91,10 @@ class Cluster:
         threading.Thread(target=mock.serve_forever, daemon=True).start()
         self._services, self._raylet, self._hidden = services, services.RAYLET_EXECUTABLE, hidden
         self._ray = cluster_utils.Cluster(shutdown_at_exit=False)
-        self._ray.add_node(num_cpus=0, node_ip_address="127.0.0.1", include_dashboard=False)
+        self._ray.add_node(num_cpus=0, node_ip_address="127.0.0.1", include_dashboard=with_dashboard)
+        self.dashboard = f"http://{self._ray.webui_url}" if with_dashboard else None
+        # Each node unpacks a job's working_dir here, and first removes what it finds.
+        self._uploads = Path(self._ray.head_node.get_runtime_env_dir_path())
         self.address: str = self._ray.address
         self.nodes: list[Node] = []
         # Options that keep a job off the removed nodes, which Ray takes up to a minute to miss.
@@ -106,7 +109,7 @@ class Cluster:
         covers = [
             f"mount {'-t tmpfs none' if path.is_dir() else '--bind /dev/null'} "
             + shlex.quote(str(path))
-            for path in self._hidden
+            for path in [*self._hidden, self._uploads]
         ]
         enter = [f"hostname {name}", "mount -t tmpfs none /dev/shm", *covers, "cd /"]
         # The node outlasts its raylet, as a machine would.

@@ -61,7 +61,7 @@ def cluster() -> Cluster:
     assert ucx
     with ThreadPoolExecutor() as pool:
         building = pool.submit(build)
-        made = Cluster(hidden=[head_only(), prefix(), *ucx])
+        made = Cluster(hidden=[head_only(), prefix(), *ucx], with_dashboard=True)
         made.add(cpus=2, gpus=2)
         made.add(cpus=2, licence=1)
         made.add(cpus=2)

@@ -1,6 +1,7 @@
 // --on ray. The package hpcm_ray does the work, in one child for the cluster and one for a URI.
 #include "launcher/engine.h"
 #include "launcher/engines/ray/python_child.h"
+#include "launcher/engines/ray/uploaded_folder.h"
 
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -68,6 +69,8 @@ public:
     // Ray sets this for the task or job that runs us, whose share of cores is not the ranks'.
     if (std::getenv("RAY_JOB_ID") || std::getenv("RAY_JOB_CONFIG_JSON_ENV_VAR"))
       unsetenv("OMP_NUM_THREADS");
+    warnOfUploadedFolders(options);
+    makeUploadedProgramExecutable(options);
   }
 
   std::string fetchCheckpoints(const std::string &given) override {
