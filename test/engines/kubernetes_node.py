@@ -143,12 +143,7 @@ class Node:
         ):
             self.network.publish(f"{spec['hostname']}.{spec['subdomain']}", address)
 
-        claims = {v["name"]: v.get("persistentVolumeClaim") for v in spec["volumes"]}
-        for mount in wanted["volumeMounts"]:
-            if claim := claims[mount["name"]]:
-                source = str(self.network.folder / claim["claimName"])
-                bind = 'mount --bind "$0" "$1" && shift && exec "$@"'
-                enter += ["sh", "-c", bind, source, mount["mountPath"]]
+        enter += self.mounts(pod)
         user = spec["securityContext"]
         assert spec["shareProcessNamespace"], "process 1 is taken to be the pod's, here a shell"
         silently = 'exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit'
@@ -162,12 +157,34 @@ class Node:
         self.containers[pod["metadata"]["name"]] = Container(enter + command, variables, folder)
         self.report(pod, "Running", {"running": {}})
 
+    def secret(self, name: str) -> dict[str, bytes]:
+        data = self.api.call("GET", f"{CORE}/secrets/{name}")["data"]
+        return {key: base64.b64decode(value) for key, value in data.items()}
+
+    def mounts(self, pod: Any) -> list[str]:
+        """The words that run a command with the pod's volumes, and a /run of its own."""
+        words = ["sh", "-c", 'mount -t tmpfs none /run && exec "$@"', "sh"]
+        bind = 'mount --bind --mkdir -o "$0" "$1" "$2" && shift 2 && exec "$@"'
+        volumes = {volume["name"]: volume for volume in pod["spec"]["volumes"]}
+        for mount in pod["spec"]["containers"][0]["volumeMounts"]:
+            if claim := volumes[mount["name"]].get("persistentVolumeClaim"):
+                source = self.network.folder / claim["claimName"]
+                words += ["sh", "-c", bind, "rw", str(source), mount["mountPath"]]
+            elif secret := volumes[mount["name"]].get("secret"):
+                source = self.network.folder / f"{pod['metadata']['name']}.{mount['name']}"
+                (source / "..data").mkdir(parents=True)
+                for key, contents in self.secret(secret["secretName"]).items():
+                    (source / "..data" / key).write_bytes(contents)
+                    (source / key).symlink_to(f"..data/{key}")
+                words += ["sh", "-c", bind, "ro", str(source), mount["mountPath"]]
+        return words
+
     def variables(self, pod: Any) -> dict[str, str]:
         wanted = pod["spec"]["containers"][0]
         found: dict[str, str] = {}
         for source in wanted["envFrom"]:
-            secret = self.api.call("GET", f"{CORE}/secrets/{source['secretRef']['name']}")
-            found |= {key: base64.b64decode(data).decode() for key, data in secret["data"].items()}
+            secret = self.secret(source["secretRef"]["name"])
+            found |= {key: data.decode() for key, data in secret.items()}
         for variable in wanted["env"]:
             # The Job controller adds the index so: metadata.labels['NAME'].
             field, key, _ = variable["valueFrom"]["fieldRef"]["fieldPath"].split("'")

@@ -1,6 +1,8 @@
 """`hpcm-run --on kubernetes`, with a real control plane and the pods of kubernetes_node."""
 
+import hashlib
 import json
+import random
 import shutil
 import signal
 from pathlib import Path
@@ -35,7 +37,7 @@ class OnKubernetes(EngineCase):
             left = [
                 self.api.call("GET", f"{CORE}/{kind}") for kind in ("pods", "services", "secrets")
             ]
-            return f'"{job}"' not in json.dumps(left)
+            return not any(f'"{job}{end}"' in json.dumps(left) for end in ("", ".files"))
 
         wait_for(f"the objects of {job} to go", is_gone)
 
@@ -75,6 +77,34 @@ class OnKubernetes(EngineCase):
         )
         self.assertEqual(echoed(done.output), [*AWKWARD_WORDS, "$(PASSED)\n", "$(PATH) $$"])
 
+    def test_files_reach_every_pod(self) -> None:
+        (self.folder / "data/empty").mkdir(parents=True)
+        # Nearly all that a Secret holds.
+        mesh = random.Random(1).randbytes((1 << 20) - 300)
+        (self.folder / "data/mesh $1.bin").write_bytes(mesh)
+        script, outside = self.folder / "check", self.folder.with_suffix(".txt")
+        script.write_text('#!/bin/sh\necho $(hostname) $(ls data; cat data/m*|md5sum; cat "$1")\n')
+        script.chmod(0o755)
+        outside.write_text("outside")
+        files = ("--file", "data/", f"--file={script}", "--file", f"../{outside.name}")
+        command = (script, f"../{outside.name}")
+        done = self.finish(*ON_KUBERNETES, *settings(name="files"), "-n", "2", *files, *command)
+        seen = f"empty mesh $1.bin {hashlib.md5(mesh).hexdigest()} - outside"
+        self.assertEqual(sorted(done.output.splitlines()), [f"files-0 {seen}", f"files-1 {seen}"])
+        self.wait_until_gone("files")
+
+    def test_a_file_does_not_replace_another_on_the_volume(self) -> None:
+        volume = self.folder
+        self.setUp()
+        (volume / "large").write_text("on the volume, ")
+        (self.folder / "input").write_text("first\n")
+        words = (*ON_KUBERNETES, *settings(volume=f"{volume.name}:/mnt"), "--wdir=/mnt", "-n", "1")
+        words += ("--file", "input", "cat", "large", "input")
+        self.assertEqual(self.finish(*words).output, "on the volume, first\n")
+        (self.folder / "input").write_text("other\n")
+        self.assertIn("'/mnt/input' on the volume differs", self.finish(*words, status=1).errors)
+        self.assertEqual((volume / "input").read_text(), "first\n")
+
     def test_each_line_comes_once_although_the_connection_breaks(self) -> None:
         self.node.breaks_logs, self.node.connections = True, 0
         self.addCleanup(setattr, self.node, "breaks_logs", False)
@@ -99,10 +129,16 @@ class OnKubernetes(EngineCase):
         return command
 
     def test_a_terminated_command_resumes(self) -> None:
-        command = self.start_long_run("terminated")
+        # The job appends to this input, and must resume with its own version.
+        log = self.folder / "given/steps.log"
+        log.parent.mkdir()
+        log.touch()
+        command = self.start_long_run("terminated", f"--file={log}")
         command.process.terminate()
         self.assertIn("resumes from the checkpoint", command.finish(75).errors)
-        self.assertEqual(self.long_run("resumed").finish().output, CHECKSUM)
+        resumed = self.long_run("resumed", f"--file={log}").finish()
+        self.assertEqual(resumed.output, CHECKSUM)
+        self.assertIn("is kept, since the job is resuming", resumed.errors)
         self.assertEqual(self.steps(), list(range(150)))
 
     def test_a_lost_pod_ends_a_job_without_checkpoints(self) -> None:
@@ -161,7 +197,10 @@ class OnKubernetes(EngineCase):
         self.assertIn("HPCM_AGENT_SECRET", objects["Secret"]["data"])
 
     def test_what_cannot_be_done_is_refused(self) -> None:
+        (self.folder / "large").write_bytes(bytes(1 << 20))
         for words, status, message in (
+            (["--file", "large"], 2, "volume=CLAIM"),
+            (["--file", "absent"], 2, "absent': No such file"),
             (["--checkpoint-dir", "/data/saved"], 2, "lost with its pod"),
             ([*settings(volume="v"), "--checkpoint-dir", "/data/../tmp"], 2, "lost with its pod"),
             (settings(name="Big"), 2, "cannot name a job"),

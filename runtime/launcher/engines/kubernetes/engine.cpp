@@ -5,6 +5,7 @@
 #include "launcher/engines/kubernetes/cluster_job.h"
 #include "launcher/engines/kubernetes/manifest.h"
 #include "launcher/engines/kubernetes/pod_log.h"
+#include "launcher/engines/kubernetes/unpacking.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -30,8 +31,11 @@ public:
     const std::optional<std::string> role = batch::engineOption(options, batch::roleOption);
     if (!role)
       return runInCluster(plan);
-    if (role == "coordinator")
+    if (role == "coordinator") {
+      if (!options.files.empty())
+        unpackInputs(plan);
       return std::nullopt;
+    }
     const int index =
         parseCount("JOB_COMPLETION_INDEX", podVariable("JOB_COMPLETION_INDEX"), 0, plan.pods - 1);
     if (index != 0)

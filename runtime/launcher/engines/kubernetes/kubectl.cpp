@@ -99,12 +99,16 @@ void Kubectl::create() const {
                           R"(--output=go-template={{if eq .kind "Job"}}{{.metadata.uid}}{{end}})"}),
                  text);
   // Then deleting the Job deletes all, whoever does it.
-  if (answer.succeeded)
-    answer =
-        batch::ask(command({"patch", "secret/" + plan.name, "service/" + plan.name, "--type=merge",
-                            R"(--patch={"metadata":{"ownerReferences":[{"apiVersion":"batch/v1",)"
-                            R"("kind":"Job","name":")" +
-                                plan.name + R"(","uid":")" + answer.output + "\"}]}}"}));
+  if (answer.succeeded) {
+    batch::Words patch{"patch", "--type=merge",
+                       R"(--patch={"metadata":{"ownerReferences":[{"apiVersion":"batch/v1",)"
+                       R"("kind":"Job","name":")" +
+                           plan.name + R"(","uid":")" + answer.output + "\"}]}}",
+                       "secret/" + plan.name, "service/" + plan.name};
+    if (!plan.options.files.empty())
+      patch.push_back("secret/" + plan.inputsName());
+    answer = batch::ask(command(patch));
+  }
   if (answer.succeeded)
     return;
   batch::ask(command({"delete", "jobs,services,secrets", selector(), "--wait=false"}));

@@ -2,6 +2,7 @@
 
 #include "launcher/ending.h"
 #include "launcher/engine.h"
+#include "launcher/engines/kubernetes/inputs.h"
 #include "launcher/engines/kubernetes/yaml.h"
 
 #include <cmath>
@@ -55,6 +56,10 @@ public:
   std::string write() {
     secret();
     out << "---\n";
+    if (!options.files.empty()) {
+      inputs();
+      out << "---\n";
+    }
     service();
     out << "---\n";
     job();
@@ -66,23 +71,30 @@ private:
     return batch::engineOption(options, key);
   }
 
-  void head(const char *version, const char *kind) {
+  void head(const char *version, const char *kind, const std::string &objectName) {
     out << "apiVersion: " << version << "\nkind: " << kind << "\nmetadata:\n"
-        << "  name: " << name << '\n';
+        << "  name: " << yamlString(objectName) << '\n';
     if (const auto space = option("namespace"))
       out << "  namespace: " << yamlString(*space) << '\n';
     out << "  labels: " << labels << '\n';
   }
 
   void secret() {
-    head("v1", "Secret");
+    head("v1", "Secret", plan.name);
     out << "immutable: true\nstringData:\n";
     for (const auto &[variable, value] : podVariables(options))
       out << "  " << yamlString(variable) << ": " << yamlString(value) << '\n';
   }
 
+  /// Not in the other Secret, whose keys all become variables.
+  void inputs() {
+    head("v1", "Secret", plan.inputsName());
+    out << "immutable: true\ndata:\n"
+        << "  " << inputsKey << ": " << yamlBytes(packInputs(options)) << '\n';
+  }
+
   void service() {
-    head("v1", "Service");
+    head("v1", "Service", plan.name);
     out << "spec:\n"
         << "  clusterIP: None\n"
         << "  publishNotReadyAddresses: true\n"
@@ -91,7 +103,7 @@ private:
   }
 
   void job() {
-    head("batch/v1", "Job");
+    head("batch/v1", "Job", plan.name);
     out << "spec:\n"
         << "  completionMode: Indexed\n"
         << "  completions: " << plan.pods << '\n'
@@ -144,6 +156,9 @@ private:
     if (!plan.claim.empty())
       out << "      - {name: data, persistentVolumeClaim: {claimName: " << yamlString(plan.claim)
           << "}}\n";
+    if (!options.files.empty())
+      out << "      - {name: files, secret: {secretName: " << yamlString(plan.inputsName())
+          << "}}\n";
     container();
   }
 
@@ -180,7 +195,7 @@ private:
     batch::Words added{"--engine-option", "role=pod"};
     if (!option("name"))
       batch::append(added, {"--engine-option", "name=" + plan.name});
-    for (const std::string &word : batch::argumentsAgain(options, added))
+    for (const std::string &word : withInputsRenamed(options, batch::argumentsAgain(options, added)))
       out << "        - " << literalArgument(word) << '\n';
     out << "        envFrom: [{secretRef: {name: " << name << "}}]\n"
         << "        securityContext:\n"
@@ -190,6 +205,8 @@ private:
         << "        - {name: shared-memory, mountPath: /dev/shm}\n";
     if (!plan.claim.empty())
       out << "        - {name: data, mountPath: " << yamlString(plan.mountPath) << "}\n";
+    if (!options.files.empty())
+      out << "        - {name: files, mountPath: " << inputsMount << ", readOnly: true}\n";
     resources();
   }
 

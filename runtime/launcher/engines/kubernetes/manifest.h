@@ -4,7 +4,7 @@
 
 namespace hpcm::launcher::kubernetes {
 
-/// The Secret, the headless Service and the Indexed Job, in YAML.
+/// The Secrets, the headless Service and the Indexed Job, in YAML.
 std::string manifest(const Plan &plan);
 
 } // namespace hpcm::launcher::kubernetes

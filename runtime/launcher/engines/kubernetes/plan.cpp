@@ -3,7 +3,6 @@
 #include "launcher/engine.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace hpcm::launcher::kubernetes {
 namespace {
@@ -13,9 +12,6 @@ void checkOptions(const Options &options) {
     throw LaunchError("--on kubernetes needs --image: one that holds hpcm-run and the program");
   if (options.leastRanks != options.ranks)
     throw LaunchError("a Kubernetes Job has a fixed size; give -n one number");
-  if (!options.files.empty())
-    throw LaunchError(
-        "--on kubernetes takes no --file; put the inputs in the image or on a volume");
   if (!options.address.empty())
     throw LaunchError("--on kubernetes takes no --address; choose the cluster with "
                       "--engine-option context=NAME");
@@ -43,11 +39,6 @@ void checkName(const std::string &name) {
                       "and dashes, start with a letter, and do not end with a dash");
 }
 
-bool isWithin(const std::filesystem::path &path, const std::filesystem::path &folder) {
-  const std::filesystem::path way = path.lexically_normal().lexically_relative(folder);
-  return !way.empty() && *way.begin() != "..";
-}
-
 } // namespace
 
 Plan::Plan(const Options &options) : options(options), run(drawSecret().substr(0, 12)) {
@@ -67,9 +58,14 @@ Plan::Plan(const Options &options) : options(options), run(drawSecret().substr(0
     throw LaunchError("--engine-option volume needs CLAIM or CLAIM:/PATH, not '" + volume + "'");
   for (const auto &[option, folder] : {std::pair("--checkpoint-dir", options.checkpointFolder),
                                        std::pair("--profile", options.profile)})
-    if (!folder.empty() && (claim.empty() || !isWithin(folder, mountPath)))
+    if (!folder.empty() && !isOnVolume(folder))
       throw LaunchError(std::string(option) + " would be lost with its pod; give --engine-option " +
                         "volume=CLAIM, and a folder under " + mountPath);
+}
+
+bool Plan::isOnVolume(const std::filesystem::path &path) const {
+  const std::filesystem::path way = path.lexically_normal().lexically_relative(mountPath);
+  return !claim.empty() && !way.empty() && *way.begin() != "..";
 }
 
 int Plan::ranksIn(int pod) const {

@@ -3,6 +3,8 @@
 
 #include "launcher/engines/batch/submission.h"
 
+#include <filesystem>
+
 namespace hpcm::launcher::kubernetes {
 
 inline constexpr int coordinatorPort = 7464;
@@ -16,6 +18,9 @@ struct Plan {
 
   /// The last pod may have fewer than the others.
   int ranksIn(int pod) const;
+  bool isOnVolume(const std::filesystem::path &path) const;
+  /// The name of the Secret for --file. With its dot it is no other job's.
+  std::string inputsName() const { return name + ".files"; }
 
   const Options &options;
   /// The value of `runLabel`.

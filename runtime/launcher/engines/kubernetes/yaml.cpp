@@ -49,4 +49,19 @@ std::string yamlString(std::string_view text) {
   return result + '"';
 }
 
+std::string yamlBytes(std::string_view bytes) {
+  constexpr std::string_view digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string result = "\"";
+  for (size_t start = 0; start < bytes.size(); start += 3) {
+    const std::string_view three = bytes.substr(start, 3);
+    unsigned bits = 0;
+    for (size_t index = 0; index < 3; ++index)
+      bits = bits << 8 | (index < three.size() ? static_cast<unsigned char>(three[index]) : 0);
+    for (size_t index = 0; index < 4; ++index)
+      result += index <= three.size() ? digits[bits >> (18 - 6 * index) & 63] : '=';
+  }
+  return result + '"';
+}
+
 } // namespace hpcm::launcher::kubernetes
