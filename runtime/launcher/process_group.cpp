@@ -2,6 +2,7 @@
 
 #include "bootstrap/wire.h"
 #include "checkpoint/protocol.h"
+#include "launcher/argument_vector.h"
 
 #include <array>
 #include <cerrno>
@@ -86,11 +87,7 @@ void joinCheckpoints(const Recovery::Start &start, int rank, int socket) {
 
 /// Returns only on failure, with errno set. Like mpirun, it also looks in the current folder.
 void execute(std::vector<std::string> command) {
-  std::vector<char *> words;
-  words.reserve(command.size() + 1);
-  for (std::string &word : command)
-    words.push_back(word.data());
-  words.push_back(nullptr);
+  const std::vector<char *> words = argumentVector(command);
   execvp(words[0], words.data());
   if (errno == ENOENT)
     execv(words[0], words.data());

@@ -1,5 +1,6 @@
 #include "launcher/engines/batch/child.h"
 
+#include "launcher/argument_vector.h"
 #include "launcher/options.h"
 
 #include <array>
@@ -52,11 +53,7 @@ void append(Words &words, const Words &more) {
 }
 
 void execute(Words command) {
-  std::vector<char *> words;
-  words.reserve(command.size() + 1);
-  for (std::string &word : command)
-    words.push_back(word.data());
-  words.push_back(nullptr);
+  const std::vector<char *> words = argumentVector(command);
   execvp(words[0], words.data());
 }
 

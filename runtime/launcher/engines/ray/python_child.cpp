@@ -1,5 +1,6 @@
 #include "launcher/engines/ray/python_child.h"
 
+#include "launcher/argument_vector.h"
 #include "launcher/engine.h"
 
 #include <fcntl.h>
@@ -50,8 +51,7 @@ int spawn(pid_t &process, std::vector<std::string> words, int socket, int output
   sigemptyset(&none);
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-  std::vector<char *> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string &word) { return word.data(); });
+  const std::vector<char *> arguments = argumentVector(words);
   const int error =
       posix_spawnp(&process, arguments[0], &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
