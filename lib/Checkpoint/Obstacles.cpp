@@ -1,4 +1,5 @@
-// What would make a restart wrong. Each is a blocker, and then no checkpoint code is written.
+// What would make a restart wrong. With a blocker among them, no checkpoint code is written.
+#include "LoopCalls.h"
 #include "State.h"
 
 #include "hpcm/Dataflow/Words.h"
@@ -16,6 +17,14 @@ namespace {
 using namespace dataflow;
 
 constexpr const char *outOfTree = "whose code is not in the tree and may keep state";
+
+std::string remedyFor(StringRef name) {
+  if (name.empty())
+    return "";
+  return "; if a restart needs nothing of it, or hpcm_checkpoint_hook saves that, write "
+         "'#pragma hpcm checkpoint ignore(" +
+         name.str() + ")'";
+}
 
 bool isOfCLibrary(StringRef name) {
   return llvm::any_of(std::array{"libc.so.6", "libm.so.6"}, [&](const char *library) {
@@ -161,13 +170,15 @@ void State::refuse(Operation *op, const Twine &reason, StringRef name) {
   if (pragmas.ignored.contains(name))
     return;
   canBeSaved = false;
-  std::string message = ("there are no checkpoints, since " + reason).str();
-  if (!name.empty())
-    message += ("; if a restart needs nothing of it, or hpcm_checkpoint_hook saves that, write "
-                "'#pragma hpcm checkpoint ignore(" +
-                name + ")'")
-                   .str();
-  diagnostics.add({hpc::placeOf(op->getLoc()), Severity::Blocker, "checkpoint-state", message});
+  diagnostics.add({hpc::placeOf(op->getLoc()), Severity::Blocker, "checkpoint-state",
+                   ("there are no checkpoints, since " + reason + remedyFor(name)).str()});
+}
+
+void State::doubt(Operation *op, const Twine &reason, StringRef name) {
+  if (!pragmas.ignored.contains(name))
+    diagnostics.add(
+        {hpc::placeOf(op->getLoc()), Severity::Warning, "checkpoint-library",
+         ("a restart may give wrong results, since " + reason + remedyFor(name)).str()});
 }
 
 void State::checkShape() {
@@ -215,13 +226,11 @@ void State::checkShape() {
 }
 
 void State::checkCalls() {
-  const LoopCalls calls(program, periods);
-  checkPointerCalls(calls);
   llvm::StringSet<> seen;
-  Ops all = calls.ops;
+  Ops all = periods.inLoop;
   all.insert_range(periods.setUp);
   for (Operation *op : all) {
-    const bool isInLoop = calls.ops.contains(op);
+    const bool isInLoop = periods.inLoop.contains(op);
     if (isa<hpc::FuncOp>(op) && op->getParentOfType<hpc::UnitOp>().getIncomplete() && isInLoop)
       refuse(op, "the loop calls this function, whose file did not parse");
     if (isOpenMp(op) && cast<hpc::OpaqueOp>(op).getConstruct().contains("Target"))
@@ -239,17 +248,18 @@ void State::checkCalls() {
     else if (const char *hazard = hazardOf(name, isInLoop))
       refuse(op, "'" + name + "' " + hazard, name);
     else if (isInLoop && !api && !keepsNothingHidden(callee) && seen.insert(name + "()").second)
-      refuse(
-          op,
-          (periods.inLoop.contains(op) ? "the loop calls '" : "a pointer may lead the loop to '") +
-              name + "', " + outOfTree,
-          name);
+      refuse(op, "the loop calls '" + name + "', " + outOfTree, name);
   }
 }
 
-void State::checkPointerCalls(const LoopCalls &calls) {
+void State::checkPointerCalls() {
+  const LoopCalls calls(program, periods);
+  auto targets = calls.libraryTargets;
+  for (Operation *op : calls.ops)
+    if (hpc::FuncOp callee = periods.inLoop.contains(op) ? nullptr : libraryCalleeOf(op, program))
+      targets.try_emplace(callee, op);
   llvm::StringSet<> seen;
-  for (auto [target, call] : calls.libraryTargets) {
+  for (auto [target, call] : targets) {
     auto function = dyn_cast<hpc::FuncOp>(target);
     if (!function)
       continue;
@@ -257,10 +267,10 @@ void State::checkPointerCalls(const LoopCalls &calls) {
     const std::string name = api ? api->legacy.str() : plainNameOf(function);
     const char *hazard = hazardOf(name, true);
     if ((hazard || mayKeepState(function)) && seen.insert(name).second)
-      refuse(call,
-             "a pointer may lead the loop to '" + name + "', " +
-                 (hazard ? std::string("which ") + hazard : outOfTree),
-             name);
+      doubt(call,
+            "a pointer may lead the loop to '" + name + "', " +
+                (hazard ? std::string("which ") + hazard : outOfTree),
+            name);
   }
   if (!calls.blindCall)
     return;
@@ -276,15 +286,15 @@ void State::checkPointerCalls(const LoopCalls &calls) {
       continue;
     hasSource = true;
     if (seen.insert(name).second)
-      refuse(calls.blindCall,
-             "a pointer may lead the loop to a function from '" + name + "', " + outOfTree, name);
+      doubt(calls.blindCall,
+            "a pointer may lead the loop to a function from '" + name + "', " + outOfTree, name);
   }
   if (!usesLibrary || hasSource)
     return;
   for (hpc::OpaqueOp call : calls.unexplained)
     if (const std::string name = nameOfPointer(call.getInputs().front(), program.linkage);
         seen.insert(name).second)
-      refuse(call, "'" + name + "' may lead the loop to a library's function, " + outOfTree, name);
+      doubt(call, "'" + name + "' may lead the loop to a library's function, " + outOfTree, name);
 }
 
 void State::checkOffsetPointers() {

@@ -87,6 +87,7 @@ State::State(ModuleOp module, Program &program, const Pragmas &pragmas, hpc::Loo
     });
   types.complete();
   checkCalls();
+  checkPointerCalls();
   checkOffsetPointers();
   checkTypes();
 }

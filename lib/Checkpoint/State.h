@@ -1,7 +1,6 @@
 #ifndef HPCM_LIB_CHECKPOINT_STATE_H
 #define HPCM_LIB_CHECKPOINT_STATE_H
 
-#include "LoopCalls.h"
 #include "Pragmas.h"
 #include "Provenance.h"
 #include "TypeTable.h"
@@ -58,11 +57,13 @@ private:
   // Obstacles.cpp
   void checkShape();
   void checkCalls();
-  void checkPointerCalls(const LoopCalls &calls);
+  void checkPointerCalls();
   void checkOffsetPointers();
   void checkTypes();
   /// `name` is what the user may declare to be ignored. If it is empty, nothing is.
   void refuse(mlir::Operation *op, const llvm::Twine &reason, llvm::StringRef name = "");
+  /// For what the loop may never reach: the checkpoints stay.
+  void doubt(mlir::Operation *op, const llvm::Twine &reason, llvm::StringRef name);
 
   dataflow::Program &program;
   const Pragmas &pragmas;
