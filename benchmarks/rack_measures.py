@@ -56,6 +56,6 @@ def collective(name: str, mebibytes: int, ranks: int, workshop: Workshop) -> Mea
 
 MEASURES: dict[str, Callable[[Workshop], Measure | None]] = {
     f"rack-{name}-{ranks}": partial(collective, name, 1, ranks)
-    for name in ("broadcast", "allreduce")
+    for name in ("broadcast", "reduce", "allreduce", "reduce-scatter")
     for ranks in (HOSTS, 6)
 }

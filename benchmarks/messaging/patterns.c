@@ -84,6 +84,19 @@ static double summed(int index) {
   return sum;
 }
 
+static void reduce(void) {
+  MPI_Reduce(outgoing, incoming, count, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+static double summed_at_root(int index) { return rank == 0 ? summed(index) : 0; }
+
+static void reduce_scatter(void) {
+  MPI_Reduce_scatter_block(outgoing, incoming, count / size, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+static double own_part(int index) {
+  return index < count / size ? summed(rank * (count / size) + index) : 0;
+}
+
 static const struct Pattern {
   const char *name;
   void (*repeat)(void);
@@ -100,6 +113,8 @@ static const struct Pattern {
     {"barrier", barrier, nothing, 1, 1},
     {"broadcast", broadcast, from_last_root, 2, 1},
     {"allreduce", allreduce, summed, 1, 1},
+    {"reduce", reduce, summed_at_root, 1, 1},
+    {"reduce-scatter", reduce_scatter, own_part, 1, 1},
 };
 
 static double time_repeats(const struct Pattern *pattern, long repeats) {

@@ -10,7 +10,8 @@ add_library(hpcm_ucx SHARED
   api/envelope.cpp api/environment.cpp api/errors.cpp api/groups.cpp api/info.cpp api/movement.cpp
   api/point_to_point.cpp api/probe.cpp api/reductions.cpp api/removed.cpp
   collective/allgather.cpp collective/alltoall.cpp collective/broadcast.cpp collective/gather.cpp
-  collective/pipeline.cpp collective/reduce.cpp collective/scan.cpp
+  collective/halving.cpp collective/pipeline.cpp collective/reduce.cpp
+  collective/reduction_tree.cpp collective/scan.cpp
   one_sided/server.cpp one_sided/window_memory.cpp
   one_sided/window.cpp api/windows.cpp api/window_epochs.cpp api/window_access.cpp io/view.cpp
   io/file.cpp api/files.cpp api/file_access.cpp derivation.cpp collective/exchange.cpp

@@ -76,20 +76,19 @@ auto reducingInParts(Operands operands, std::optional<const int *> counts = std:
     const Communicator &home = comm.home();
     const std::vector<int> equal(counts ? 0 : home.size(), operands.count);
     const auto parts = array(counts.value_or(equal.data()), home.size(), "recvcounts");
-    std::size_t first = 0;
-    std::size_t total = 0;
-    for (int rank = 0; rank < home.size(); ++rank) {
-      first += rank < home.rank ? parts[rank] : 0;
-      total += checkedCount(parts[rank]);
-    }
+    std::vector<std::size_t> starts(home.size() + 1);
+    for (int rank = 0; rank < home.size(); ++rank)
+      starts[rank + 1] = starts[rank] + checkedCount(parts[rank]);
+    const std::size_t total = starts.back();
     operands.count = total > 0 ? 1 : 0;
     Buffer input = operands.input().slice(0, total);
     operands.count = parts[home.rank];
     Buffer result = operands.result();
     const Reduction reduction = operands.reduction();
     if (comm.local)
-      return reducingAcross(comm, operands, std::move(input), std::move(result), first);
-    return reduceScatter(Team(comm), std::move(input), std::move(result), first, reduction);
+      return reducingAcross(comm, operands, std::move(input), std::move(result), starts[home.rank]);
+    return reduceScatter(Team(comm), std::move(input), std::move(result), std::move(starts),
+                         reduction);
   };
 }
 

@@ -53,14 +53,6 @@ Task broadcastByTree(Team team, Buffer data, int root) {
     co_await send;
 }
 
-bool paysToSegment(const Team &team, const Buffer &data) {
-  constexpr std::size_t shortest = 128 * 1024;
-  if (data.size() < shortest || team.size() <= 2)
-    return false;
-  const std::vector<int> hosts = team.hosts();
-  return std::ranges::adjacent_find(hosts, std::not_equal_to()) != hosts.end();
-}
-
 } // namespace
 
 Task barrier(Team team) {
@@ -69,7 +61,8 @@ Task barrier(Team team) {
 }
 
 Task broadcast(Team team, Buffer data, int root) {
-  const auto algorithm = paysToSegment(team, data) ? broadcastInSegments : broadcastByTree;
+  const auto algorithm =
+      team.size() > 2 && team.isBoundByLinks(data.size()) ? broadcastInSegments : broadcastByTree;
   return algorithm(std::move(team), std::move(data), root);
 }
 

@@ -27,8 +27,9 @@ Task alltoall(Team team, std::optional<Blocks> outgoing, Blocks incoming);
 // Here `input` may be `result` itself. reduction_tree.h gives the order of the operations.
 Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int root);
 Task allreduce(Team team, Buffer input, Buffer result, Reduction reduction);
-/// `result` gets the part of the reduced data that starts at element `first`.
-Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Reduction reduction);
+/// Rank r gets the reduced elements from `starts[r]` up to `starts[r + 1]`.
+Task reduceScatter(Team team, Buffer input, Buffer result, std::vector<std::size_t> starts,
+                   Reduction reduction);
 
 enum class Prefix { Inclusive, Exclusive };
 Task scan(Team team, Buffer input, Buffer result, Reduction reduction, Prefix prefix);

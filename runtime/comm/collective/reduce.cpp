@@ -1,90 +1,14 @@
 #include "comm/collective/collective.h"
+#include "comm/collective/halving.h"
 #include "comm/collective/reduction_tree.h"
 
-#include <array>
 #include <deque>
 
 namespace hpcm::comm {
 namespace {
 
-/// From this size on, it pays to send half the data in twice the steps.
-constexpr std::size_t halvingThreshold = 32 * 1024;
 /// Beyond this, one rank doing all the sums costs more than the turns that it saves.
 constexpr std::size_t longestCentral = 2048;
-
-class Absorber final : public transport::Scattered {
-public:
-  Absorber(Combiner combiner, const Buffer &mine, const Buffer &out, bool otherIsLower)
-      : combiner(combiner), mine(static_cast<const std::byte *>(mine.direct())),
-        out(static_cast<std::byte *>(out.direct())), length(out.size()),
-        elementSize(out.type().size), otherIsLower(otherIsLower) {}
-
-  bool isUsable() const { return combiner && mine && out && std::has_single_bit(elementSize); }
-
-  void unpack(std::size_t offset, const void *other, std::size_t size) noexcept override {
-    if (reinterpret_cast<std::uintptr_t>(other) % alignof(std::max_align_t) == 0) {
-      add(offset, other, size);
-      return;
-    }
-    // A network's pieces lie anywhere. This much stays in the first cache.
-    alignas(64) std::array<std::byte, 4096> aligned;
-    for (std::size_t done = 0; done < size; done += aligned.size()) {
-      const std::size_t part = std::min(aligned.size(), size - done);
-      std::memcpy(aligned.data(), static_cast<const std::byte *>(other) + done, part);
-      add(offset + done, aligned.data(), part);
-    }
-  }
-  std::size_t size() const noexcept override { return length; }
-
-private:
-  void add(std::size_t offset, const void *other, std::size_t size) const {
-    combiner(otherIsLower ? other : mine + offset, otherIsLower ? mine + offset : other,
-             out + offset, size / elementSize);
-  }
-
-  Combiner combiner;
-  const std::byte *mine;
-  std::byte *out;
-  std::size_t length;
-  std::size_t elementSize;
-  bool otherIsLower;
-};
-
-/// Rabenseifner's algorithm: partners split their range until each leaf has reduced one part, then
-/// retrace the steps to gather the parts.
-Task halveThenDouble(const Team &team, ReductionTree tree, Accumulator &sum,
-                     const Buffer &incoming) {
-  struct Range {
-    std::size_t first;
-    std::size_t count;
-  };
-  const int leaf = tree.leafOf(team.rank());
-  std::array<Range, 32> givenAway{};
-  Range kept{0, incoming.count()};
-  int level = 0;
-  for (; 1 << level < tree.leaves; ++level) {
-    const int peer = tree.firstRankOf(leaf ^ (1 << level));
-    Range &given = givenAway[level];
-    given = {kept.first + kept.count / 2, kept.count - kept.count / 2};
-    kept.count /= 2;
-    if (peer < team.rank())
-      std::swap(kept, given);
-
-    Send send(sum.value().slice(given.first, given.count), team.with(peer));
-    const Task step = sum.receiveAndAdd(team, peer, incoming.slice(0, kept.count), kept.first);
-    co_await step;
-    co_await send;
-  }
-  while (level-- > 0) {
-    const int peer = tree.firstRankOf(leaf ^ (1 << level));
-    const Range given = givenAway[level];
-    Send send(sum.storage().slice(kept.first, kept.count), team.with(peer));
-    Receive receive(sum.storage().slice(given.first, given.count), team.with(peer));
-    co_await receive;
-    co_await send;
-    kept = {std::min(kept.first, given.first), kept.count + given.count};
-  }
-}
 
 Task allreduceByPartners(Team team, Buffer input, Buffer result, Reduction reduction) {
   const ReductionTree tree(team.size());
@@ -103,20 +27,15 @@ Task allreduceByPartners(Team team, Buffer input, Buffer result, Reduction reduc
     const Task step = sum.receiveAndAdd(team, rank + 1, incoming.buffer());
     co_await step;
   }
-  if (input.size() >= halvingThreshold && input.count() >= static_cast<std::size_t>(tree.leaves)) {
-    const Task steps = halveThenDouble(team, tree, sum, incoming.buffer());
-    co_await steps;
-  } else {
-    for (int width = 1; width < tree.leaves; width *= 2) {
-      const int peer = tree.firstRankOf(tree.leafOf(rank) ^ width);
-      Send send(sum.value(), team.with(peer));
-      Receive receive(incoming.buffer(), team.with(peer));
-      co_await receive;
-      co_await send;
-      if (isShort(receive, input.size()))
-        co_yield sizesDiffer(receive);
-      sum.add(incoming.buffer(), peer < rank);
-    }
+  for (int width = 1; width < tree.leaves; width *= 2) {
+    const int peer = tree.firstRankOf(tree.leafOf(rank) ^ width);
+    Send send(sum.value(), team.with(peer));
+    Receive receive(incoming.buffer(), team.with(peer));
+    co_await receive;
+    co_await send;
+    if (isShort(receive, input.size()))
+      co_yield sizesDiffer(receive);
+    sum.add(incoming.buffer(), peer < rank);
   }
   result.copyFrom(sum.value());
   if (tree.isPaired(rank)) {
@@ -161,23 +80,7 @@ Task allreduceThroughFirst(Team team, Buffer input, Buffer result, Reduction red
   result.copyFrom(values[0].buffer());
 }
 
-} // namespace
-
-Task Accumulator::receiveAndAdd(const Team &team, int peer, Buffer incoming, std::size_t first) {
-  const bool otherIsLower = peer < team.rank();
-  Absorber absorber(reduction.predefined(), current->slice(first, incoming.count()),
-                    target->slice(first, incoming.count()), otherIsLower);
-  Receive receive(incoming, team.with(peer), absorber.isUsable() ? &absorber : nullptr);
-  co_await receive;
-  if (isShort(receive, incoming.size()))
-    co_yield sizesDiffer(receive);
-  if (receive.absorbed)
-    current = target;
-  else
-    add(incoming, otherIsLower, first);
-}
-
-Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int root) {
+Task reduceByTree(Team team, Buffer input, Buffer result, Reduction reduction, int root) {
   const ReductionTree tree(team.size());
   const int rank = team.rank();
   // A subtree's value is held by the root if that is in it, and otherwise by its first rank.
@@ -204,17 +107,40 @@ Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int roo
   result.copyFrom(sum.value());
 }
 
-Task allreduce(Team team, Buffer input, Buffer result, Reduction reduction) {
-  const bool central = input.size() <= longestCentral && team.takesTurns();
-  return (central ? allreduceThroughFirst : allreduceByPartners)(
-      std::move(team), std::move(input), std::move(result), std::move(reduction));
-}
-
-Task reduceScatter(Team team, Buffer input, Buffer result, std::size_t first, Reduction reduction) {
+Task reduceScatterByAllreduce(Team team, Buffer input, Buffer result, std::size_t first,
+                              Reduction reduction) {
   const Workspace whole(input, reduction.deviceFor(input));
   const Task all = allreduce(team, input, whole.buffer(), reduction);
   co_await all;
   result.copyFrom(whole.buffer().slice(first, result.count()));
+}
+
+} // namespace
+
+Task reduce(Team team, Buffer input, Buffer result, Reduction reduction, int root) {
+  // Halving keeps every rank in the call, which pays only where the links are the limit. A
+  // program's own operation is given whole arrays, as some of them rely on.
+  const bool halves = team.size() >= 4 && reduction.predefined() && paysToHalve(team, input) &&
+                      team.isBoundByLinks(input.size());
+  return (halves ? reduceByHalving : reduceByTree)(std::move(team), std::move(input),
+                                                   std::move(result), std::move(reduction), root);
+}
+
+Task allreduce(Team team, Buffer input, Buffer result, Reduction reduction) {
+  const auto algorithm = input.size() <= longestCentral && team.takesTurns() ? allreduceThroughFirst
+                         : paysToHalve(team, input)                          ? allreduceByHalving
+                                                                             : allreduceByPartners;
+  return algorithm(std::move(team), std::move(input), std::move(result), std::move(reduction));
+}
+
+Task reduceScatter(Team team, Buffer input, Buffer result, std::vector<std::size_t> starts,
+                   Reduction reduction) {
+  if (paysToHalve(team, input))
+    return reduceScatterByHalving(std::move(team), std::move(input), std::move(result),
+                                  std::move(starts), std::move(reduction));
+  const std::size_t first = starts[team.rank()];
+  return reduceScatterByAllreduce(std::move(team), std::move(input), std::move(result), first,
+                                  std::move(reduction));
 }
 
 } // namespace hpcm::comm

@@ -5,6 +5,7 @@
 #include "comm/task.h"
 #include "comm/transfer.h"
 
+#include <algorithm>
 #include <climits>
 
 namespace hpcm::comm {
@@ -35,6 +36,14 @@ public:
     for (int &each : numbers)
       each = process().hostOf[each];
     return numbers;
+  }
+  /// Whether passing on this much takes far longer than a message's latency, on a network.
+  bool isBoundByLinks(std::size_t bytes) const {
+    constexpr std::size_t shortest = 128 * 1024;
+    if (bytes < shortest)
+      return false;
+    const std::vector<int> numbers = hosts();
+    return std::ranges::adjacent_find(numbers, std::not_equal_to()) != numbers.end();
   }
   Envelope with(int peer) const { return {*comm, peer, tag, channel, deferral}; }
 

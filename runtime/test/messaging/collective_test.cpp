@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <complex>
+#include <random>
 
 namespace {
 
@@ -148,13 +149,17 @@ Ints composed(int from, int to, int length) {
   return result;
 }
 
-TEST_P(Collective, ReducesInRankOrder) {
+HPCM_Op composition() {
   HPCM_User_function *function = [](void *in, void *inout, int *count, HPCM_Datatype *) {
     for (int i = 0; i < *count; ++i)
       static_cast<int *>(inout)[i] =
           compose(static_cast<int *>(in)[i], static_cast<int *>(inout)[i]);
   };
-  HPCM_Op op = ask(HPCM_Op_create, function, 0);
+  return ask(HPCM_Op_create, function, 0);
+}
+
+TEST_P(Collective, ReducesInRankOrder) {
+  HPCM_Op op = composition();
   EXPECT_FALSE(ask(HPCM_Op_commutative, op));
   for (const int n : lengths) {
     for (const bool inPlace : {false, true}) {
@@ -197,6 +202,38 @@ TEST_P(Collective, ReducesAndScatters) {
   EXPECT_EQ(data, sequence(2, 2 * me));
 }
 
+TEST_P(Collective, ReducesLongDataToEachRoot) {
+  constexpr int n = 40'003;
+  const Ints mine = sequence(n, me % 2 ? me : -me);
+  for (int root = 0; root < ranks; ++root) {
+    Ints out = root % 3 ? mine : Ints(n);
+    either(HPCM_Reduce, HPCM_Ireduce, me == root && root % 3 ? HPCM_IN_PLACE : mine.data(),
+           me == root ? out.data() : nullptr, n, HPCM_INT, HPCM_MAX, root);
+    ASSERT_TRUE(me != root || out == sequence(n, std::max(0, ranks / 2 * 2 - 1))) << root;
+  }
+}
+
+TEST_P(Collective, ReducesAndScattersLongPartsOfAnySize) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): all ranks must draw the same.
+  std::minstd_rand random(ranks);
+  HPCM_Op op = composition();
+  for (int trial = 0; trial < 6; ++trial) {
+    Ints counts(ranks);
+    for (int &count : counts)
+      count = random() % 3 ? static_cast<int>(random() % 5000) : 0;
+    counts[random() % ranks] += 9001;
+    const int total = std::reduce(counts.begin(), counts.end());
+    const int first = std::reduce(counts.begin(), counts.begin() + me);
+    const Ints mine = composed(me, me, total);
+    const Ints all = composed(0, ranks - 1, total);
+    Ints out = trial % 2 ? mine : Ints(counts[me]);
+    either(HPCM_Reduce_scatter, HPCM_Ireduce_scatter, trial % 2 ? HPCM_IN_PLACE : mine.data(),
+           out.data(), counts.data(), HPCM_INT, op);
+    ASSERT_TRUE(std::equal(out.begin(), out.begin() + counts[me], all.begin() + first)) << trial;
+  }
+  HPCM_Op_free(&op);
+}
+
 TEST(Collectives, SeveralRunAtOnceAndEndInAnyOrder) {
   Ints sums(4, me);
   HPCM_Request requests[4];
@@ -227,6 +264,9 @@ TEST(Reductions, HaveTheSameBitsAtAnySizeAndRoot) {
     for (int root = 0; root < ranks; root += n == 1 ? 1 : 5)
       HPCM_Reduce(mine.data(), sum.data(), n, HPCM_DOUBLE, HPCM_SUM, root, world);
     ASSERT_EQ(sum, std::vector<double>(n, level[0]));
+    std::vector<double> part(n / ranks);
+    HPCM_Reduce_scatter_block(mine.data(), part.data(), n / ranks, HPCM_DOUBLE, HPCM_SUM, world);
+    ASSERT_EQ(part, std::vector<double>(n / ranks, level[0]));
   }
 }
 
