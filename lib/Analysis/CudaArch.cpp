@@ -53,8 +53,8 @@ Definitions definitionsOf(ArrayRef<Token> tokens, hpc::FileOp side, hpc::FileOp 
 /// macros and other definitions.
 void addHostNames(hpc::FileOp file, StringRef source, llvm::StringSet<> &names) {
   std::vector<Token> tokens = tokenize(source);
-  llvm::erase_if(tokens,
-                 [&](const Token &token) { return token.directive || !file.isActiveAt(token.begin); });
+  llvm::erase_if(
+      tokens, [&](const Token &token) { return token.directive || !file.isActiveAt(token.begin); });
   for (size_t at = 0, start = 0; at < tokens.size(); ++at) {
     if (!llvm::is_contained({";", "{", "}"}, tokens[at].text))
       continue;

@@ -11,7 +11,9 @@ class LoadTest(NetworkTest):
         for host in hosts:
             self.agent(host, "--private")
         (self.root / "gate").touch()
-        self.start("-n", "2", "-x", f"GATE={self.root}/gate", *options, RANK, "chatter", **variables)
+        self.start(
+            "-n", "2", "-x", f"GATE={self.root}/gate", *options, RANK, "chatter", **variables
+        )
 
     def await_output(self, size: int) -> None:
         output = self.root / "output"

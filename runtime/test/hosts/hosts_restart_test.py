@@ -25,7 +25,11 @@ def uninterrupted(ranks: int = 2) -> tuple[list[str], dict[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "input").write_text(INPUT)
         output = subprocess.check_output(
-            [RUN, "-n", str(ranks), RANK, "loop"], cwd=folder, input=STANDARD_INPUT, text=True, timeout=30
+            [RUN, "-n", str(ranks), RANK, "loop"],
+            cwd=folder,
+            input=STANDARD_INPUT,
+            text=True,
+            timeout=30,
         )
         return sorted(output.splitlines()), files_in(Path(folder))
 
@@ -103,7 +107,8 @@ class RestartTest(NetworkTest):
         for name in ("hpcm-run", "travelling_rank"):
             host.signal(name, signal.SIGSTOP)
         # These stand for a rank that froze with the journal's lock, and just before a write.
-        journal = self.enterContext((self.work / "saved/hpcm-journal/log").open("r+"))
+        journal = (self.work / "saved/hpcm-journal/log").open("r+")
+        self.addCleanup(journal.close)
         with contextlib.suppress(BlockingIOError):
             fcntl.lockf(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
         with (self.work / "log.0").open("a") as log:

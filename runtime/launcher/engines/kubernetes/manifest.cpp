@@ -195,7 +195,8 @@ private:
     batch::Words added{"--engine-option", "role=pod"};
     if (!option("name"))
       batch::append(added, {"--engine-option", "name=" + plan.name});
-    for (const std::string &word : withInputsRenamed(options, batch::argumentsAgain(options, added)))
+    for (const std::string &word :
+         withInputsRenamed(options, batch::argumentsAgain(options, added)))
       out << "        - " << literalArgument(word) << '\n';
     out << "        envFrom: [{secretRef: {name: " << name << "}}]\n"
         << "        securityContext:\n"
