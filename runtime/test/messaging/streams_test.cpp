@@ -82,7 +82,10 @@ struct Network final : PieceCarrier, Listener {
     EXPECT_EQ(std::exchange(message.offer, payload.offer), nullptr);
     EXPECT_EQ(payload.size, message.out.size());
     EXPECT_TRUE(receiver.owns(payload.offer));
-    onOffer(message);
+    if (onOffer)
+      onOffer(message);
+    else
+      fetch(message);
   }
 
   Message &send(std::size_t size, bool withGaps = false) {
@@ -119,7 +122,7 @@ struct Network final : PieceCarrier, Listener {
   std::deque<Message> messages;
   std::deque<std::function<void()>> events;
   std::function<bool()> isFull = [] { return false; };
-  std::function<void(Message &)> onOffer = [this](Message &message) { fetch(message); };
+  std::function<void(Message &)> onOffer;
 };
 
 TEST(Streams, DeliverAMebibyteInOneTripAndMoreInThree) {

@@ -93,7 +93,7 @@ batch::Words withInputsRenamed(const Options &options, batch::Words arguments) {
       continue;
     for (auto word = arguments.begin(); word != program; ++word)
       for (const std::string option : {"--file", "-file"})
-        if (*word == option + '=' + given)
+        if (*word == std::string(option).append("=").append(given))
           *word = "--file=" + name;
         else if (*word == option && word[1] == given)
           word[1] = name;
