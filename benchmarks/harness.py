@@ -108,7 +108,8 @@ class Measure:
         return ours.median() / min(peers) if peers else None
 
     def report(self) -> str:
-        lines = [f"{self.title} ({self.unit})"]
+        runs = f"; {len(self.contenders[0].seconds)} runs" if self.most_rounds else ""
+        lines = [f"{self.title} ({self.unit}{runs})"]
         for contender in self.contenders:
             values = sorted(map(self.from_seconds, contender.seconds))
             lines.append(

@@ -202,6 +202,9 @@ ucp_context_h createContext(const Settings &settings) {
   // TCP can only imitate a read of remote memory, by asking for a write.
   if (isTcpTheNetwork(settings) && !std::getenv("UCX_RNDV_SCHEME"))
     require(ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy"), "choose a protocol");
+  // UCX 1.22 would gather even one byte with sendmsg, which takes 9% longer than a copy and a send.
+  if (isTcpTheNetwork(settings) && !std::getenv("UCX_ZCOPY_THRESH"))
+    require(ucp_config_modify(config, "ZCOPY_THRESH", "2100"), "choose a protocol");
 
   ucp_params_t parameters{};
   parameters.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
