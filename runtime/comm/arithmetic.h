@@ -5,6 +5,7 @@
 #include "comm/datatype.h"
 
 #include <complex>
+#include <cstring>
 #include <type_traits>
 
 namespace hpcm::comm::arithmetic {
@@ -16,15 +17,21 @@ struct Located {
   Index index;
 };
 
+/// An operand may be a piece of a message, which lies wherever the network has put it.
+template <class T>
+T elementOf(const void *array, std::size_t index) {
+  T element;
+  std::memcpy(&element, static_cast<const std::byte *>(array) + index * sizeof(T), sizeof(T));
+  return element;
+}
+
 template <class T, auto operation>
 void combine(const void *left, const void *right, void *out, std::size_t count) {
-  const auto *a = static_cast<const T *>(left);
-  const auto *b = static_cast<const T *>(right);
   auto *c = static_cast<T *>(out);
   // The operands are the same array as the result or apart from it, which the compiler cannot see.
 #pragma omp simd
   for (std::size_t i = 0; i < count; ++i)
-    c[i] = static_cast<T>(operation(a[i], b[i]));
+    c[i] = static_cast<T>(operation(elementOf<T>(left, i), elementOf<T>(right, i)));
 }
 
 /// Integers wrap around, where signed overflow would be undefined.

@@ -1,7 +1,5 @@
 #include "comm/collective/reduction_tree.h"
 
-#include <array>
-
 namespace hpcm::comm {
 namespace {
 
@@ -15,26 +13,12 @@ public:
   bool isUsable() const { return combiner && mine && out && std::has_single_bit(elementSize); }
 
   void unpack(std::size_t offset, const void *other, std::size_t size) noexcept override {
-    if (reinterpret_cast<std::uintptr_t>(other) % alignof(std::max_align_t) == 0) {
-      add(offset, other, size);
-      return;
-    }
-    // A network's pieces lie anywhere. This much stays in the first cache.
-    alignas(64) std::array<std::byte, 4096> aligned;
-    for (std::size_t done = 0; done < size; done += aligned.size()) {
-      const std::size_t part = std::min(aligned.size(), size - done);
-      std::memcpy(aligned.data(), static_cast<const std::byte *>(other) + done, part);
-      add(offset + done, aligned.data(), part);
-    }
+    combiner(otherIsLower ? other : mine + offset, otherIsLower ? mine + offset : other,
+             out + offset, size / elementSize);
   }
   std::size_t size() const noexcept override { return length; }
 
 private:
-  void add(std::size_t offset, const void *other, std::size_t size) const {
-    combiner(otherIsLower ? other : mine + offset, otherIsLower ? mine + offset : other,
-             out + offset, size / elementSize);
-  }
-
   Combiner combiner;
   const std::byte *mine;
   std::byte *out;
