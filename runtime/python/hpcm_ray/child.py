@@ -1,5 +1,6 @@
 """What hpcm-run starts: `main(VERSION, DESCRIPTOR)`."""
 
+import gc
 import importlib
 import os
 import signal
@@ -26,6 +27,8 @@ def main(version: str, descriptor: str) -> None:
         except JobError as error:
             channel.send("error", str(error))
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+    # hpcm-run waits for this process, which would now search all of Ray's objects for garbage.
+    gc.freeze()
 
 
 def _serve(channel: Channel) -> None:
