@@ -25,6 +25,16 @@ PATTERNS = {
     "allreduce": Pattern("8-byte allreduce", "allreduce"),
     "large-allreduce": Pattern("1 MiB allreduce", "allreduce", 1 << 20),
 }
+TWO_ACTORS = """
+import ray
+ray.init()
+@ray.remote(num_cpus=1)
+class Empty:
+    def start(self):
+        pass
+actors = [Empty.remote(), Empty.remote()]
+ray.get([each.start.remote() for each in actors])
+"""
 
 
 @dataclass
@@ -57,7 +67,7 @@ class Limited(Measure):
     def report(self) -> str:
         assert self.target
         verdict = "within" if self.contenders[0].median() <= self.target else "OVER"
-        times = super().report().splitlines()[:2]
+        times = super().report().splitlines()[: 1 + len(self.contenders)]
         return "\n".join([*times, f"  {verdict} the target of {self.target:g} s"])
 
 
@@ -109,7 +119,9 @@ def launch(workshop: Workshop) -> Measure | None:
     program = workshop.migrated(SOURCES / "messaging" / "patterns.c", "hpcm-cc", "-O2")
     command = [str(workshop.tools / "hpcm-run"), "--on=ray", "-n2", program, "launch", "8"]
     ours = OnCluster(OURS, [], time=lambda: head.ask("execute", command, {})[1])
-    return Limited("Launch to exit, on two Ray nodes", "seconds", float, [ours], 3)
+    bare = ["python3", "-c", TWO_ACTORS]
+    floor = OnCluster("two empty Ray actors", [], time=lambda: head.ask("execute", bare, {})[1])
+    return Limited("Launch to exit, on two Ray nodes", "seconds", float, [ours, floor], 3)
 
 
 def recovery(freezes: bool, workshop: Workshop) -> Measure | None:
