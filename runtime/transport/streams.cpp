@@ -23,7 +23,10 @@ std::size_t allowanceAmong(int ranks) {
 
 } // namespace
 
-std::size_t Streams::longestPiece(int ranks) { return allowanceAmong(ranks) / 2 / packet * packet; }
+// Where TCP uses BBR, two ranks that write longer pieces to each other are paced, and lose a fifth.
+std::size_t Streams::longestPiece(int ranks) {
+  return std::min<std::size_t>(allowanceAmong(ranks) / 2 / packet, 4) * packet;
+}
 
 Streams::Streams(int ranks, Listener &listener, PieceCarrier &carrier)
     : listener(listener), carrier(carrier), pieceSize(longestPiece(ranks)),
