@@ -103,9 +103,12 @@ class Measure:
 
     def ratio(self) -> float | None:
         """Our time over that of the best peer."""
-        ours, *others = self.contenders
-        peers = [each.median() for each in others if each.own_target is None]
-        return ours.median() / min(peers) if peers else None
+        peers = [each for each in self.contenders[1:] if each.own_target is None]
+        return max((statistics.median(self.ratios_to(each)) for each in peers), default=None)
+
+    def ratios_to(self, other: Contender) -> list[float]:
+        """One estimate or more of our time over its."""
+        return [self.contenders[0].median() / other.median()]
 
     def report(self) -> str:
         runs = f"; {len(self.contenders[0].seconds)} runs" if self.most_rounds else ""
@@ -116,17 +119,20 @@ class Measure:
                 f"  {contender.name:<26}{self.from_seconds(contender.median()):>10.3f}"
                 f"   ({values[0]:.3f} to {values[-1]:.3f})"
             )
-        ours, *others = self.contenders
+        others = self.contenders[1:]
         peers = [each for each in others if each.own_target is None]
-        bars = [(min(peers, key=Contender.median), self.target)] if peers and self.target else []
+        peers.sort(key=lambda each: statistics.median(self.ratios_to(each)))
+        bars = [(peers[-1], self.target)] if peers and self.target else []
         bars += [(each, each.own_target) for each in others if each.own_target is not None]
         if not peers:
             lines.append("  no peer is installed")
         for other, target in bars:
-            ratio = ours.median() / other.median()
+            ratios = self.ratios_to(other)
+            ratio = statistics.median(ratios)
+            spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else ""
             verdict = f"{'within' if ratio <= target else 'OVER'} the target of {target:.3g}x"
             gain = f" ({1 / ratio:.2f}x as fast)" if self.shows_gain else ""
-            lines.append(f"  {ratio:.2f}x the time of {other.name}{gain}: {verdict}")
+            lines.append(f"  {ratio:.2f}x{spread} the time of {other.name}{gain}: {verdict}")
         if self.shows_memory:
             kibibytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
             lines.append(f"  no process so far has held more than {kibibytes >> 10} MiB")

@@ -127,3 +127,10 @@ class InTurns(Measure):
             else:
                 self.give_up_on(each, result)
         super().run_round([each for each in contenders if each.own_target is not None])
+
+    def ratios_to(self, other: Contender) -> list[float]:
+        """Those that took turns had the same machine, so each round gives a ratio of its own."""
+        if other.own_target is not None:
+            return super().ratios_to(other)
+        rounds = zip(self.contenders[0].seconds, other.seconds, strict=False)
+        return [ours / theirs for ours, theirs in rounds]
