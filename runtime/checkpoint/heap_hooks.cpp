@@ -57,11 +57,18 @@ void *allocateOrThrow(size_t size, size_t alignment, const void *caller) {
 
 } // namespace
 
-// These only tell who the caller is. The C++ library's other forms end in them, and its `delete` in
-// `free`.
+// The sized `delete` stays the library's, since a program may have replaced the plain one alone.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsized-deallocation"
+#endif
+
+// These only tell who the caller is. The C++ library's other forms end in them. Its own `delete`
+// would call `free`, which may be a sanitizer's.
 // NOLINTBEGIN(misc-new-delete-overloads)
 void *operator new(size_t size) { return allocateOrThrow(size, 0, CALLER); }
 void *operator new(size_t size, std::align_val_t alignment) {
   return allocateOrThrow(size, static_cast<size_t>(alignment), CALLER);
 }
+void operator delete(void *block) noexcept { heap::release(block); }
+void operator delete(void *block, std::align_val_t) noexcept { heap::release(block); }
 // NOLINTEND(misc-new-delete-overloads)
