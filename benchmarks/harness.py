@@ -101,10 +101,14 @@ class Measure:
         print(f"Giving up on {contender.name}: {reason}", file=sys.stderr)
         contender.has_failed = True
 
+    def best_peer(self) -> Contender | None:
+        peers = [each for each in self.contenders[1:] if each.own_target is None]
+        return max(peers, key=lambda each: statistics.median(self.ratios_to(each)), default=None)
+
     def ratio(self) -> float | None:
         """Our time over that of the best peer."""
-        peers = [each for each in self.contenders[1:] if each.own_target is None]
-        return max((statistics.median(self.ratios_to(each)) for each in peers), default=None)
+        best = self.best_peer()
+        return statistics.median(self.ratios_to(best)) if best else None
 
     def ratios_to(self, other: Contender) -> list[float]:
         """One estimate or more of our time over its."""
@@ -119,12 +123,10 @@ class Measure:
                 f"  {contender.name:<26}{self.from_seconds(contender.median()):>10.3f}"
                 f"   ({values[0]:.3f} to {values[-1]:.3f})"
             )
-        others = self.contenders[1:]
-        peers = [each for each in others if each.own_target is None]
-        peers.sort(key=lambda each: statistics.median(self.ratios_to(each)))
-        bars = [(peers[-1], self.target)] if peers and self.target else []
+        others, best = self.contenders[1:], self.best_peer()
+        bars = [(best, self.target)] if best and self.target else []
         bars += [(each, each.own_target) for each in others if each.own_target is not None]
-        if not peers:
+        if not best:
             lines.append("  no peer is installed")
         for other, target in bars:
             ratios = self.ratios_to(other)
