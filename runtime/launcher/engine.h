@@ -57,8 +57,11 @@ public:
   virtual int descriptor() const { return -1; }
   virtual void serve() {}
 
-  /// The agent with this --name has died, frozen or left after SIGTERM, and the job is to go on.
-  /// It must not block.
+  /// The --name of an agent whose ranks could now have more room, or nothing. The job saves, stops
+  /// as for a preemption, and dismisses that agent. While it cannot save, it goes on as it is.
+  virtual std::string crampedAgent() const { return ""; }
+  /// The agent with this --name has died, frozen, left after SIGTERM or been dismissed as cramped,
+  /// and the job is to go on. It must not block.
   virtual void replace(const std::string & /*agent*/) {}
   /// Called ten times a second while a run cannot start for want of room for `missing` ranks. To
   /// give up, throw. By default it waits for HPCM_AGENT_TIMEOUT, and then does that.

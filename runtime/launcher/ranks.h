@@ -55,6 +55,8 @@ public:
   /// of checkpoints.
   virtual std::uint64_t inputUnderWay() const { return 0; }
   virtual std::string hostOf(int rank) const = 0;
+  /// Whether another run would have more room.
+  virtual bool areCramped() const { return false; }
 
   /// Once all have exited: takes in what they have left. Serve until `hasConcluded`.
   virtual void conclude(bool wantsFiles) = 0;

@@ -253,6 +253,8 @@ private:
   void coordinate() {
     if (!coordinator)
       return;
+    if (ranks.areCramped())
+      coordinator->move();
     coordinator->pass();
     if (const auto &ending = coordinator->ending())
       stopAtOnce(*ending);

@@ -116,7 +116,6 @@ void Cluster::gather(Console &console) {
   const Clock::time_point since = Clock::now();
   Clock::time_point nextQuestion = since;
   for (bool isMentioned = false;;) {
-    int missing = options.ranks;
     for (Agent &agent : fleet.agents) {
       if (agent.isUsable() && isShared == true && !sharesFolders(agent.offer)) {
         const std::string reason = "it does not share the folders that the job has been using";
@@ -124,9 +123,11 @@ void Cluster::gather(Console &console) {
                            " is refused: " + reason);
         fleet.reject(agent, reason);
       }
-      missing -= agent.isUsable() ? static_cast<int>(agent.offer.slots.size()) : 0;
     }
     fleet.sweep();
+    int missing = options.ranks;
+    for (const Agent &agent : fleet.agents)
+      missing -= static_cast<int>(agent.offer.slots.size());
     if (missing <= 0)
       return;
     if (const Clock::time_point now = Clock::now(); now >= nextQuestion) {

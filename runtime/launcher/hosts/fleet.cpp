@@ -2,6 +2,7 @@
 
 #include "profile/record.h"
 
+#include <algorithm>
 #include <cmath>
 #include <sstream>
 
@@ -107,10 +108,17 @@ void Fleet::reject(Agent &agent, const std::string &reason) {
   lose(agent, reason, nullptr);
 }
 
+bool Fleet::hasCrampedAgent() const {
+  const std::string cramped = engine.crampedAgent();
+  return !cramped.empty() &&
+         std::ranges::any_of(agents, [&](const Agent &each) { return each.offer.name == cramped; });
+}
+
 void Fleet::sweep() {
+  const std::string cramped = engine.crampedAgent();
   std::vector<std::string> gone;
   agents.remove_if([&](Agent &agent) {
-    if (agent.isUsable())
+    if (agent.isUsable() && (cramped.empty() || agent.offer.name != cramped))
       return false;
     agent.link.send({Type::Dismissal});
     if (!agent.isReplaced)

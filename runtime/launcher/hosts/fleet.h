@@ -44,7 +44,8 @@ public:
   void watch(std::vector<pollfd> &watches);
   /// Takes those, after poll(), at least once an interval. The listener may be null.
   void serve(std::span<const pollfd> polled, Listener *listener);
-  /// Between runs: forgets the agents that are gone or leaving, and has the engine replace them.
+  bool hasCrampedAgent() const;
+  /// Between runs: has the engine replace the agents that are gone, leaving or cramped.
   void sweep();
   void reject(Agent &agent, const std::string &reason);
   /// Ends all agents, and gives them a moment to clean up.

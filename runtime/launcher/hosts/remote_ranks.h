@@ -39,6 +39,7 @@ public:
   void kill() override { tellAll({Message::Type::Kill}); }
   std::uint64_t inputUnderWay() const override { return inputSent - inputTaken; }
   std::string hostOf(int rank) const override { return crews[rank]->host; }
+  bool areCramped() const override { return fleet.hasCrampedAgent(); }
   void conclude(bool wantsFiles) override;
   bool hasConcluded() const override;
 

@@ -58,6 +58,11 @@ void Agreement::preempt() {
   retries = 0;
 }
 
+void Agreement::move() {
+  if (!std::exchange(isMoving, true))
+    nextQuestion = Clock::now();
+}
+
 void Agreement::heard(int rank, const bootstrap::Frame &frame) {
   Attempt *current = attempt && attempt->number == frame.code ? &*attempt : nullptr;
   switch (frame.kind) {
@@ -204,6 +209,8 @@ void Agreement::noteSaved(Attempt &current, int rank, std::string_view text) {
   nextQuestion = Clock::now() + recovery.interval;
   if (deadline)
     result = "preempted";
+  else if (isMoving)
+    result = "saved, to move the ranks to more room";
 }
 
 void Agreement::callOff(Seconds pause) {

@@ -26,7 +26,9 @@ public:
 
   /// The next checkpoint is taken at once, and is the last.
   void preempt();
-  /// Once a preemption is over: what has come of it.
+  /// Likewise, but with no deadline: the run goes on until a checkpoint succeeds.
+  void move();
+  /// Once a preemption or a move is over: what has come of it.
   const std::optional<std::string> &outcome() const { return result; }
   /// At the end of the run: says so if checkpoints have been tried in vain.
   void finish();
@@ -80,6 +82,7 @@ private:
   /// Set by a preemption.
   std::optional<Time> deadline;
   int failuresLeft = 3;
+  bool isMoving = false;
   std::optional<std::string> result;
 };
 

@@ -125,6 +125,11 @@ bool Coordinator::preempt() {
   return true;
 }
 
+void Coordinator::move() {
+  if (agreement)
+    agreement->move();
+}
+
 void Coordinator::refuse(const std::string &message) {
   if (!end)
     end = {Ending::Cause::Refused, 1, "error: " + message};

@@ -18,6 +18,8 @@ public:
   void finished(int rank);
   /// On SIGTERM. Returns false if the program takes no checkpoints.
   bool preempt();
+  /// See Agreement::move. It does nothing during the restart, so call it until the run ends.
+  void move();
   void refuse(const std::string &message);
 
   /// Call after each event, and within `patience`.

@@ -47,6 +47,11 @@ class Channel:
             raise Dismissed
         return [os.fsdecode(word) for word in packet.split(b"\0")[:-1]]
 
+    def has_message_within(self, seconds: float) -> bool:
+        poller = select.poll()
+        poller.register(self._socket, select.POLLIN)
+        return bool(poller.poll(seconds * 1000))
+
     def note(self, text: str) -> None:
         """Has hpcm-run tell the user."""
         self.send("note", text)

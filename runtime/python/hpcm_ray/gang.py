@@ -5,7 +5,6 @@ from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
-from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from hpcm_ray import node
 from hpcm_ray.channel import JobError
@@ -36,20 +35,20 @@ class _Member:
 
 class Gang:
     def __init__(self, reservation: Reservation, number: int) -> None:
-        self._reservation, self._number = reservation, number
+        self.reservation, self._number = reservation, number
         # By the name of each agent.
         self.members: dict[str, _Member] = {}
 
     def start(self, ranks: int, demand: Demand, kit: Kit) -> None:
         """Ranks share bundles if there are too few. Raises RayError if a node fails meanwhile."""
-        count = self._reservation.count
+        count = self.reservation.count
         shares = [ranks // count + (bundle < ranks % count) for bundle in range(count)]
         try:
             gpus = self._gpus(demand.bundle.get("GPU", 0))
             # Put anew for each gang, or a node might wait for the copy that a lost one has.
             files = ray.put(kit.files)
             starts = []
-            for index, (place, bundles) in enumerate(self._reservation.bundles_by_node().items()):
+            for index, (place, bundles) in enumerate(self.reservation.bundles_by_node().items()):
                 order = node.Order(
                     coordinator=kit.coordinator,
                     name=f"ray-{self._number}-{index}",
@@ -57,7 +56,8 @@ class Gang:
                     cpus=int(demand.bundle["CPU"]),
                     bundles=[(gpus[bundle], shares[bundle]) for bundle in bundles],
                 )
-                actor = ray.remote(node.Node).options(**self._within(bundles[0])).remote()
+                within = self.reservation.options_within(bundles[0])
+                actor = ray.remote(node.Node).options(**within).remote()
                 self.members[order["name"]] = _Member(place, actor)
                 starts.append(actor.start.remote(files, order, kit.settings))
             ray.get(starts)
@@ -76,28 +76,24 @@ class Gang:
         return any(endings.values())
 
     def disband(self, suspect: str = "") -> set[str]:
-        """Returns the nodes to avoid: those that are silent, or whose agent has left by itself."""
+        """Returns the nodes to avoid: those that are silent, or whose agent has left unbidden."""
         calls = {
             name: member.actor.stop.remote(name == suspect) for name, member in self.members.items()
         }
         endings = _answers({suspect: calls.pop(suspect)}, _SECONDS_FOR_A_SUSPECT) if suspect else {}
         endings |= _answers(calls, _SECONDS_FOR_OTHERS)
-        self._reservation.release()
-        fit = {name for name, ending in endings.items() if ending and ending[0] < 0}
+        fit = {name for name, ending in endings.items() if ending and ending[0] <= 0}
         return {member.node for name, member in self.members.items() if name not in fit}
-
-    def _within(self, bundle: int) -> dict[str, Any]:
-        strategy = PlacementGroupSchedulingStrategy(self._reservation.group, bundle)
-        return {"num_cpus": 0, "scheduling_strategy": strategy}
 
     def _gpus(self, each: float) -> list[str]:
         """Ray names a bundle's GPUs only to a task that runs in it."""
-        bundles = range(self._reservation.count)
+        bundles = range(self.reservation.count)
         if not each:
             return ["" for _ in bundles]
         # By default Ray would start a worker for each.
         task = ray.remote(num_gpus=each, max_calls=0)(node.own_gpus)
-        return list(ray.get([task.options(**self._within(at)).remote() for at in bundles]))
+        places = map(self.reservation.options_within, bundles)
+        return list(ray.get([task.options(**within).remote() for within in places]))
 
 
 def _answers(calls: dict[str, Any], seconds: float) -> dict[str, node.Ending | None]:

@@ -1,4 +1,4 @@
-"""Reserves room for ranks, all at once, in a placement group with a bundle for each."""
+"""Reserves room for ranks in placement groups, with a bundle for each rank."""
 
 import math
 import time
@@ -8,6 +8,7 @@ from typing import Any
 
 import ray
 from ray.util import placement_group, placement_group_table, remove_placement_group
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from hpcm_ray.channel import Channel, JobError
 
@@ -37,32 +38,51 @@ class Demand:
 
 
 class Reservation:
+    """It starts as one placement group, and may absorb others."""
+
     def __init__(self, demand: Demand, count: int, avoided: set[str]) -> None:
         self.count, self.avoided = count, avoided
         selector = {"ray.io/node-id": f"!in({','.join(sorted(avoided))})"}
-        self.group: Any = placement_group(
+        group = placement_group(
             [demand.bundle] * count,
             strategy=demand.strategy,
             bundle_label_selector=[selector] * count if avoided else None,
         )
+        self._groups: list[Any] = [group]
+        self._bundles = [(group, index) for index in range(count)]
+
+    def absorb(self, other: "Reservation") -> None:
+        self.count += other.count
+        self._groups += other._groups
+        self._bundles += other._bundles
 
     def is_granted_within(self, seconds: float, *, first_answer: bool = False) -> bool:
         deadline = time.monotonic() + seconds
-        while (table := placement_group_table(self.group))["state"] != "CREATED":
-            is_refused = table["stats"]["scheduling_state"] in ("NO_RESOURCES", "INFEASIBLE")
-            if time.monotonic() >= deadline or (first_answer and is_refused):
-                return False
-            time.sleep(0.02)
+        for group in self._groups:
+            while (table := placement_group_table(group))["state"] != "CREATED":
+                is_refused = table["stats"]["scheduling_state"] in ("NO_RESOURCES", "INFEASIBLE")
+                if time.monotonic() >= deadline or (first_answer and is_refused):
+                    return False
+                time.sleep(0.02)
         return True
 
     def bundles_by_node(self) -> dict[str, list[int]]:
+        places = {
+            group.id: placement_group_table(group)["bundles_to_node_id"] for group in self._groups
+        }
         nodes: dict[str, list[int]] = {}
-        for bundle, node in sorted(placement_group_table(self.group)["bundles_to_node_id"].items()):
-            nodes.setdefault(node, []).append(bundle)
+        for bundle, (group, index) in enumerate(self._bundles):
+            nodes.setdefault(places[group.id][index], []).append(bundle)
         return nodes
 
+    def options_within(self, bundle: int) -> dict[str, Any]:
+        """For a task or an actor that is to run there, and leave the CPUs to the ranks."""
+        strategy = PlacementGroupSchedulingStrategy(*self._bundles[bundle])
+        return {"num_cpus": 0, "scheduling_strategy": strategy}
+
     def release(self) -> None:
-        remove_placement_group(self.group)
+        for group in self._groups:
+            remove_placement_group(group)
 
 
 class Reserver:
@@ -82,7 +102,21 @@ class Reserver:
             return some
         reservation = self._wait_for(least, math.inf)
         assert reservation
+        # A node that has joined, or work that has ended, may have left room for more.
+        if more := self._take_free(1, most - least, held=least):
+            reservation.absorb(more)
         return reservation
+
+    def ask(self, count: int) -> Reservation:
+        """It stays pending until it is granted, which is the demand that the autoscaler sees."""
+        return Reservation(self.demand, count, self._avoided())
+
+    def renew(self, pending: Reservation) -> Reservation:
+        """Asks again if other nodes are to be avoided by now."""
+        if pending.avoided == self._avoided():
+            return pending
+        pending.release()
+        return self.ask(pending.count)
 
     def _avoided(self) -> set[str]:
         return {node for node, end in self._avoided_until.items() if time.monotonic() < end}
@@ -93,11 +127,11 @@ class Reserver:
         nodes = [node for node in ray.nodes() if node["Alive"] and node["NodeID"] not in avoided]
         return sum(self.demand.room_in(node["Resources"]) for node in nodes)
 
-    def _take_free(self, least: int, most: int) -> Reservation | None:
+    def _take_free(self, least: int, most: int, held: int = 0) -> Reservation | None:
         # Ray tells what is free only as a sum over nodes, and late. So that is only a hint.
-        count = min(most, self._capacity())
+        count = min(most, self._capacity() - held)
         while count >= least:
-            attempt = Reservation(self.demand, count, self._avoided())
+            attempt = self.ask(count)
             if attempt.is_granted_within(_SECONDS_FOR_A_TRY, first_answer=True):
                 return attempt
             attempt.release()
@@ -105,9 +139,8 @@ class Reserver:
         return None
 
     def _wait_for(self, count: int, seconds: float) -> Reservation | None:
-        """The group stays pending meanwhile, which is the demand that the autoscaler sees."""
         start = last_fit = time.monotonic()
-        pending = Reservation(self.demand, count, self._avoided())
+        pending = self.ask(count)
         ranks = f"{count} rank{'s' * (count != 1)} of {self.demand}"
         said = ""
         while not pending.is_granted_within(0.25):
@@ -115,9 +148,7 @@ class Reserver:
             if now - start >= seconds:
                 pending.release()
                 return None
-            if pending.avoided != self._avoided():
-                pending.release()
-                pending = Reservation(self.demand, count, self._avoided())
+            pending = self.renew(pending)
             if capacity >= count:
                 last_fit = now
                 note = f"waiting for other work to leave room for {ranks}"

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import time
 from pathlib import Path
 
 import ray
@@ -11,11 +12,14 @@ from hpcm_ray import node
 from hpcm_ray.channel import Channel, JobError, outlast_stop_signals
 from hpcm_ray.gang import Gang, Kit
 from hpcm_ray.libraries import spare_libraries
-from hpcm_ray.reservation import Demand, Reserver
+from hpcm_ray.reservation import Demand, Reservation, Reserver
 
 _MOST_TRIES = 3
 # Ray offers released room again only after a moment.
 _SECONDS_TO_FREE = 2
+# The autoscaler learns of it within a second. Asked sooner, it would order a whole gang's nodes.
+_SECONDS_TO_REPORT = 1.5
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def serve(channel: Channel, address: str, settings: dict[str, str]) -> None:
@@ -83,22 +87,49 @@ class _Job:
     def run(self) -> None:
         gang = self._form(int(self._fields["least"]), int(self._fields["most"]))
         self._channel.send("started", str(self._ranks))
+        insist = max(float(self._fields["pack-after"]), _SECONDS_TO_FREE)
         while True:
+            was_packed = gang.reservation.count < self._ranks
+            suspect = self._await_end(gang)
+            has_grown = was_packed and gang.reservation.count == self._ranks
+            gang = self._form(1, self._ranks, insist, self._disband(gang, suspect, has_grown))
+
+    def _await_end(self, gang: Gang) -> str:
+        """Returns the agent that is gone, if known. A packed gang gains room meanwhile."""
+        missing = self._ranks - gang.reservation.count
+        pending = self._reserver.ask(missing) if missing else None
+        while True:
+            while pending and not self._channel.has_message_within(_SECONDS_BETWEEN_LOOKS):
+                if pending.is_granted_within(0):
+                    gang.reservation.absorb(pending)
+                    pending = None
+                    self._channel.send("cramped", next(iter(gang.members)))
+                else:
+                    pending = self._reserver.renew(pending)
             request, agent = self._channel.receive()
             # An agent that dies before it has joined is missed only as a lack of room.
             if agent in gang.members if request == "replace" else gang.has_lost_agent():
-                self._disband(gang, agent)
-                insist = max(float(self._fields["pack-after"]), _SECONDS_TO_FREE)
-                gang = self._form(1, self._ranks, insist)
+                if pending:
+                    pending.release()
+                return agent
 
-    def _disband(self, gang: Gang, suspect: str = "") -> None:
-        """All of it, or Ray would later move the lost bundles too, and hold them twice."""
-        for place in gang.disband(suspect):
+    def _disband(self, gang: Gang, suspect: str = "", keep: bool = False) -> Reservation | None:
+        """With `keep`, it returns the gang's room if no node of that is lost."""
+        lost = gang.disband(suspect)
+        if keep and not lost and gang.reservation.is_granted_within(0):
+            return gang.reservation
+        # All of it, or Ray would later move the lost bundles too, and hold them twice.
+        gang.reservation.release()
+        for place in lost:
             self._reserver.avoid(place)
+        time.sleep(_SECONDS_TO_REPORT)
+        return None
 
-    def _form(self, least: int, most: int, insist: float = 0) -> Gang:
+    def _form(
+        self, least: int, most: int, insist: float = 0, kept: Reservation | None = None
+    ) -> Gang:
         for _ in range(_MOST_TRIES):
-            reservation = self._reserver.reserve(least, most, insist)
+            reservation, kept = kept or self._reserver.reserve(least, most, insist), None
             ranks = self._ranks or reservation.count
             self._gangs += 1
             gang = Gang(reservation, self._gangs)

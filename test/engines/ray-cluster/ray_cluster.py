@@ -81,7 +81,9 @@ class _Reports(BaseHTTPRequestHandler):
 class Cluster:
     """The head has no CPUs. The other nodes find the `hidden` files and folders empty."""
 
-    def __init__(self, hidden: Sequence[Path] = (), with_dashboard: bool = False) -> None:
+    def __init__(
+        self, hidden: Sequence[Path] = (), with_dashboard: bool = False, **head_options: Any
+    ) -> None:
         if not private_network.is_inside() or [n for _, n in socket.if_nameindex()] != ["lo"]:
             raise RuntimeError("Ray must be started in a network with no way out")
         from ray import cluster_utils
@@ -92,7 +94,7 @@ class Cluster:
         self._services, self._raylet, self._hidden = services, services.RAYLET_EXECUTABLE, hidden
         self._ray = cluster_utils.Cluster(shutdown_at_exit=False)
         self._ray.add_node(
-            num_cpus=0, node_ip_address="127.0.0.1", include_dashboard=with_dashboard
+            num_cpus=0, node_ip_address="127.0.0.1", include_dashboard=with_dashboard, **head_options
         )
         self.dashboard = f"http://{self._ray.webui_url}" if with_dashboard else None
         # Each node unpacks a job's working_dir here, and first removes what it finds.
@@ -105,7 +107,12 @@ class Cluster:
 
     def add(self, cpus: int, gpus: int = 0, **custom: float) -> Node:
         self._last += 1
-        name = f"node{self._last}"
+        return self.boot(self._last, cpus, gpus, custom, {})
+
+    def boot(
+        self, number: int, cpus: int, gpus: int, custom: dict[str, float], settings: dict[str, str]
+    ) -> Node:
+        name = f"node{number}"
         folder = Path.home() / name
         folder.mkdir()
         covers = [
@@ -117,14 +124,15 @@ class Cluster:
         # The node outlasts its raylet, as a machine would.
         script = " && ".join(enter) + ' && { "$@"; exec sleep 3600; }'
         unshare = ["unshare", "--pid", "--uts", "--ipc", "--mount-proc", "--fork", "--kill-child"]
-        words = ["env", f"TMPDIR={folder}", *unshare, "sh", "-c", script, "sh", self._raylet]
+        variables = [f"{key}={value}" for key, value in ({"TMPDIR": folder} | settings).items()]
+        words = ["env", *variables, *unshare, "sh", "-c", script, "sh", self._raylet]
         wrapper = Path.home() / f"start-{name}"
         wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         wrapper.chmod(0o755)
         self._services.RAYLET_EXECUTABLE = str(wrapper)
-        others = {f"not-node{number}": 100 for number in range(2, 100) if number != self._last}
+        others = {f"not-node{other}": 100 for other in range(2, 100) if other != number}
         started = self._ray.add_node(
-            node_ip_address=f"127.0.0.{self._last}",
+            node_ip_address=f"127.0.0.{number}",
             num_cpus=cpus,
             num_gpus=gpus,
             memory=1 << 30,

@@ -38,9 +38,9 @@ def program(case: str) -> Path:
     return head_only() / case / "app"
 
 
-def build() -> None:
-    for case, (_, flags) in CASES.items():
-        tree = str(program(case).parent)
+def build(*cases: str) -> None:
+    for case in cases:
+        tree, flags = str(program(case).parent), CASES[case][1]
         for command in (
             ["hpc-migrate", str(source(case)), "-o", tree, *flags],
             ["make", "-C", tree],
@@ -60,7 +60,7 @@ def cluster() -> Cluster:
     ucx = [Path(path) for path in re.findall(r"=> (\S*/libuc[mpst]\.so\S*)", listing)]
     assert ucx
     with ThreadPoolExecutor() as pool:
-        building = pool.submit(build)
+        building = pool.submit(build, *CASES)
         made = Cluster(hidden=[head_only(), prefix(), *ucx], with_dashboard=True)
         made.add(cpus=2, gpus=2)
         made.add(cpus=2, licence=1)
@@ -77,8 +77,11 @@ def job_processes() -> list[list[str]]:
 class ClusterTest(unittest.TestCase):
     """After each test, no process, file or reservation of its jobs may be left."""
 
+    def shared_cluster(self) -> Cluster:
+        return cluster()
+
     def setUp(self) -> None:
-        self.cluster = cluster()
+        self.cluster = self.shared_cluster()
         self.folder = Path(tempfile.mkdtemp(dir=head_only()))
         self.addCleanup(self.check_nothing_is_left)
 

@@ -117,7 +117,13 @@ public:
   }
 
   int descriptor() const override { return scheduler ? scheduler->descriptor() : -1; }
-  void serve() override { scheduler.value().receive(); }
+
+  void serve() override {
+    if (const auto message = scheduler.value().receive(); !message.empty())
+      cramped = message.back();
+  }
+
+  std::string crampedAgent() const override { return cramped; }
 
   void replace(const std::string &agent) override { scheduler.value().send({"replace", agent}); }
 
@@ -141,6 +147,8 @@ private:
   /// Empty to start Ray on this host.
   const std::string address;
   double packAfter = 30;
+  /// It may be gone by now. The scheduler never uses a name twice.
+  std::string cramped;
   std::optional<PythonChild> storage, scheduler;
 };
 
