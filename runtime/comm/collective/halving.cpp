@@ -7,8 +7,6 @@
 namespace hpcm::comm {
 namespace {
 
-constexpr int noRoot = -1;
-
 struct Range {
   Buffer of(const Buffer &data) const { return data.slice(first, count); }
   Range within(std::size_t start, std::size_t end) const {
@@ -27,9 +25,7 @@ struct Halving {
         leaf(tree.leafOf(team.rank())), root(root), total(input.count()) {}
 
   /// The rank that works for a leaf. Its partner, if it has one, only gives it the input.
-  int holderOf(int each) const {
-    return root != noRoot && tree.leafOf(root) == each ? root : tree.firstRankOf(each);
-  }
+  int holderOf(int each) const { return tree.holderOf(each, 1, root); }
   Range partOf(int each, int steps) const {
     Range part{0, total};
     for (int level = 0; level < steps; ++level) {

@@ -83,11 +83,6 @@ Task allreduceThroughFirst(Team team, Buffer input, Buffer result, Reduction red
 Task reduceByTree(Team team, Buffer input, Buffer result, Reduction reduction, int root) {
   const ReductionTree tree(team.size());
   const int rank = team.rank();
-  // A subtree's value is held by the root if that is in it, and otherwise by its first rank.
-  const auto holder = [&](int leaf, int width) {
-    return leaf / width == tree.leafOf(root) / width ? root
-                                                     : tree.firstRankOf(leaf / width * width);
-  };
   const int leaf = tree.leafOf(rank);
   Accumulator sum(input, rank == root ? &result : nullptr, reduction);
   const Workspace incoming(input, sum.device);
@@ -95,8 +90,8 @@ Task reduceByTree(Team team, Buffer input, Buffer result, Reduction reduction, i
   // A width of 0 is the step in which ranks pair off.
   for (int width = tree.isPaired(rank) ? 0 : 1; width < tree.leaves;
        width = width ? 2 * width : 1) {
-    const int peer = width ? holder(leaf ^ width, width) : rank ^ 1;
-    if (holder(leaf, width ? 2 * width : 1) != rank) {
+    const int peer = width ? tree.holderOf(leaf ^ width, width, root) : rank ^ 1;
+    if (tree.holderOf(leaf, width ? 2 * width : 1, root) != rank) {
       Send send(sum.value(), team.with(peer));
       co_await send;
       co_return;

@@ -14,6 +14,8 @@
 
 namespace hpcm::comm {
 
+inline constexpr int noRoot = -1;
+
 struct ReductionTree {
   explicit ReductionTree(int ranks)
       : leaves(static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)))),
@@ -22,6 +24,13 @@ struct ReductionTree {
   bool isPaired(int rank) const { return rank < 2 * pairs; }
   int leafOf(int rank) const { return isPaired(rank) ? rank / 2 : rank - pairs; }
   int firstRankOf(int leaf) const { return leaf < pairs ? 2 * leaf : leaf + pairs; }
+  /// Who has the value of the `width` leaves around `leaf`: the root if it is among them, and
+  /// otherwise their first rank.
+  int holderOf(int leaf, int width, int root) const {
+    return root != noRoot && leaf / width == leafOf(root) / width
+               ? root
+               : firstRankOf(leaf / width * width);
+  }
 
   int leaves;
   int pairs;
