@@ -20,6 +20,10 @@ set(HPCM_PREFIX "${PROJECT_BINARY_DIR}")
 set(HPCM_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(HPCM_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # It warns falsely within std::string.
+  add_compile_options(-Wno-restrict)
+endif()
 
 option(HPCM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(HPCM_TESTS)

@@ -8,15 +8,10 @@ namespace hpcm::checkpoint::files {
 
 struct Descriptor {
   /// The values are part of the format.
-  enum Flag : unsigned {
-    reading = 1,
-    writing = 2,
-    appending = 4,
-    closedOnExec = 8,
-    regular = 16,
-    /// The program may have its number in a variable.
-    plain = 32,
-  };
+  /// The bits of `flags`.
+  static constexpr unsigned reading = 1, writing = 2, appending = 4, closedOnExec = 8, regular = 16;
+  /// The program may have its number in a variable.
+  static constexpr unsigned plain = 32;
 
   int number = 0;
   std::string path;
@@ -30,7 +25,8 @@ struct Descriptor {
 /// A `FILE`.
 struct Stream {
   /// The values are part of the format.
-  enum Flag : unsigned { atEnd = 1, failed = 2, lineBuffered = 4, unbuffered = 8 };
+  /// The bits of `flags`.
+  static constexpr unsigned atEnd = 1, failed = 2, lineBuffered = 4, unbuffered = 8;
 
   std::uint64_t number = 0;
   std::optional<std::uint64_t> placeInSetUp;

@@ -40,7 +40,7 @@ struct Note {
 };
 
 /// How a file is held open: any of these bits.
-enum Holding : unsigned { reads = 1, appends = 2, overwrites = 4 };
+inline constexpr unsigned reads = 1, appends = 2, overwrites = 4;
 using HeldFiles = std::map<std::string, unsigned>;
 
 /// A record: changes that take effect together.

@@ -47,7 +47,7 @@ OpenState settledState(bool mustRestore) {
 }
 
 /// The values are part of the format.
-enum Flag : unsigned { written = 1, carried = 2 };
+constexpr unsigned written = 1, carried = 2;
 
 struct Saved {
   explicit Saved(Reader &section)
