@@ -139,7 +139,8 @@ class Reserver:
         return None
 
     def _wait_for(self, count: int, seconds: float) -> Reservation | None:
-        start = last_fit = time.monotonic()
+        start = last_hope = last_lack = time.monotonic()
+        largest = 0
         pending = self.ask(count)
         ranks = f"{count} rank{'s' * (count != 1)} of {self.demand}"
         said = ""
@@ -149,14 +150,16 @@ class Reserver:
                 pending.release()
                 return None
             pending = self.renew(pending)
+            if capacity >= count or capacity > largest:
+                last_hope, largest = now, max(largest, capacity)
             if capacity >= count:
-                last_fit = now
                 note = f"waiting for other work to leave room for {ranks}"
-                if now - start < _SECONDS_BEFORE_A_NOTE:
+                if now - last_lack < _SECONDS_BEFORE_A_NOTE:
                     continue
             else:
+                last_lack = now
                 lack = f"the cluster cannot fit {ranks}: its nodes hold {capacity} when idle"
-                if math.isinf(seconds) and now - last_fit >= self.demand.patience:
+                if math.isinf(seconds) and now - last_hope >= self.demand.patience:
                     pending.release()
                     advice = "; to wait longer for it to grow, set HPCM_AGENT_TIMEOUT"
                     raise JobError(lack + advice if self.demand.patience else lack)

@@ -1,8 +1,9 @@
-"""Jobs that lose a node."""
+"""Jobs that lose or gain a node."""
 
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import s3_server
@@ -127,3 +128,14 @@ class Faults(ClusterTest):
         self.assertRegex(expected, "^steps 150 checksum")
         self.assertEqual(before + output, expected)
         self.assertEqual(stored(), {"jobs/ready"})
+
+    def test_5_a_cluster_that_grows_gets_more_time(self) -> None:
+        self.need_nodes(1)
+        job = self.start("-n64", "true", HPCM_AGENT_TIMEOUT="8")
+        assert job.stderr
+        self.assertIn("hold 2 when idle", job.stderr.readline())
+        time.sleep(2)
+        before_growth = time.monotonic()
+        self.cluster.add(cpus=2)
+        self.assertIn("hold 4 when idle; to wait longer", self.finish(job, 1)[1])
+        self.assertGreater(time.monotonic() - before_growth, 8)
