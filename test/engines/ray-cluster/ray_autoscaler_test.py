@@ -66,7 +66,7 @@ class Autoscaler(ClusterTest):
         # Each step's line holds a sum over all ranks and all earlier steps.
         moved = self.steps()
         self.folder = Path(tempfile.mkdtemp(dir=head_only()))
-        plain = ["hpcm-run", "-n4", program("long-run"), str(len(moved) / 50)]
+        plain = ["hpcm-run", "-n4", str(program("long-run")), str(len(moved) / 50)]
         subprocess.run(plain, cwd=self.folder, stdout=subprocess.DEVNULL, check=True, timeout=90)
         self.assertEqual(moved, self.steps())
 

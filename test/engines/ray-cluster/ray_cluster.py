@@ -94,7 +94,10 @@ class Cluster:
         self._services, self._raylet, self._hidden = services, services.RAYLET_EXECUTABLE, hidden
         self._ray = cluster_utils.Cluster(shutdown_at_exit=False)
         self._ray.add_node(
-            num_cpus=0, node_ip_address="127.0.0.1", include_dashboard=with_dashboard, **head_options
+            num_cpus=0,
+            node_ip_address="127.0.0.1",
+            include_dashboard=with_dashboard,
+            **head_options,
         )
         self.dashboard = f"http://{self._ray.webui_url}" if with_dashboard else None
         # Each node unpacks a job's working_dir here, and first removes what it finds.

@@ -12,7 +12,7 @@ from ray.autoscaler.node_provider import NodeProvider
 HEAD = "1"
 
 
-class Provider(NodeProvider):
+class Provider(NodeProvider):  # type: ignore[misc]
     def __init__(self, provider_config: dict[str, Any], cluster_name: str) -> None:
         super().__init__(provider_config, cluster_name)
         self._orders = Path(provider_config["orders"])
