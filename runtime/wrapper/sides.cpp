@@ -138,7 +138,8 @@ std::vector<Declaration> deviceFunctionsIn(Tokens body) {
 }
 
 // For each of the device's declarations, the index of the host's twin or -1: a longest common
-// subsequence.
+// subsequence. Blocks of one namespace or linkage all look alike, so a pair from one line of the
+// source outweighs all others.
 std::vector<int> twinsOf(const std::vector<Declaration> &device,
                          const std::vector<Declaration> &host) {
   std::map<std::string, std::size_t> numbers;
@@ -150,14 +151,20 @@ std::vector<int> twinsOf(const std::vector<Declaration> &device,
     return keys;
   };
   const std::vector<std::size_t> left = numbered(device), right = numbered(host);
-  std::vector longest(left.size() + 1, std::vector<unsigned>(right.size() + 1));
+  const auto weight = [&](std::size_t i, std::size_t j) -> std::size_t {
+    if (left[i] != right[j])
+      return 0;
+    const Token &one = device[i].whole.front(), &other = host[j].whole.front();
+    return one.line == other.line && one.file == other.file ? left.size() + 1 : 1;
+  };
+  std::vector longest(left.size() + 1, std::vector<std::size_t>(right.size() + 1));
   for (std::size_t i = left.size(); i-- > 0;)
     for (std::size_t j = right.size(); j-- > 0;)
-      longest[i][j] = left[i] == right[j] ? longest[i + 1][j + 1] + 1
-                                          : std::max(longest[i + 1][j], longest[i][j + 1]);
+      longest[i][j] =
+          std::max({longest[i + 1][j + 1] + weight(i, j), longest[i + 1][j], longest[i][j + 1]});
   std::vector<int> twins(left.size(), -1);
   for (std::size_t i = 0, j = 0; i < left.size() && j < right.size();) {
-    if (left[i] == right[j])
+    if (left[i] == right[j] && longest[i][j] == longest[i + 1][j + 1] + weight(i, j))
       twins[i++] = int(j++);
     else
       ++(longest[i + 1][j] >= longest[i][j + 1] ? i : j);

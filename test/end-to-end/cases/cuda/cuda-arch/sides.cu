@@ -29,6 +29,13 @@ static __device__ int onlyOnDevice() { return 4; }
 #define READ(x) (x)
 #endif
 
+// The host has one more block of this namespace than the device.
+#ifndef __CUDA_ARCH__
+namespace model {
+inline int onlyOnHost() { return 5; }
+}
+#endif
+
 namespace model {
 
 BOTH inline char side() { return SIDE; }
