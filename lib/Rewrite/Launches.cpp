@@ -21,6 +21,10 @@ bool followsOnSameLine(const SourceFile &file, size_t token) {
              .empty();
 }
 
+bool followsDirective(const SourceFile &file, size_t token) {
+  return token > 0 && !file.tokens[token].directive && file.tokens[token - 1].directive;
+}
+
 /// Replaces a chevron, and the blanks within it and on the chosen sides.
 void replaceChevron(SourceFile &file, size_t first, StringRef replacement, bool trimBefore,
                     bool trimAfter) {
@@ -125,6 +129,24 @@ private:
     replaceChevron(file, close, ")", /*trimBefore=*/true, /*trimAfter=*/false);
   }
 
+  /// An `#if` stands between the name and the chevrons, so that other builds make a plain call. The
+  /// name stays for those: `(void)kernel`, and then `, hpcmLaunch(kernel, 1, 32)` within the `#if`.
+  static bool convertConditional(SourceFile &file, size_t open, size_t close) {
+    ArrayRef<Token> tokens = file.tokens;
+    const size_t hash = tokens[open - 1].directive.value_or(0);
+    if (hash < 2 || !tokens[hash + 1].text.starts_with("if"))
+      return false;
+    const Token &name = tokens[hash - 1];
+    if (!name.isIdentifier || name.directive ||
+        llvm::is_contained({"::", ".", "->"}, tokens[hash - 2].text))
+      return false;
+    file.edit(name.begin, name.begin, "(void)");
+    replaceChevron(file, open, (", hpcmLaunch(" + name.text + ", ").str(), /*trimBefore=*/false,
+                   /*trimAfter=*/true);
+    replaceChevron(file, close, ")", /*trimBefore=*/true, /*trimAfter=*/false);
+    return true;
+  }
+
   static void convertMacroUse(SourceFile &file, size_t kernel, size_t use, size_t last,
                               bool commaInName) {
     unsigned nameEnd = file.tokens[use - 1].end(), end = file.tokens[last].end();
@@ -146,7 +168,10 @@ private:
       return false;
 
     if (&file == &chevronFile && *kernel < *open && closing.getBegin() < head.getEnd()) {
-      convertWritten(file, *kernel, *open, *close, commaInName);
+      if (!followsDirective(file, *open))
+        convertWritten(file, *kernel, *open, *close, commaInName);
+      else if (!convertConditional(file, *open, *close))
+        return false;
     } else if (configurationMacro(chevronFile, *open, *close)) {
       size_t last = *kernel;
       while (last + 1 < file.tokens.size() && file.tokens[last].end() < head.getEnd())
@@ -167,9 +192,10 @@ private:
   void convertRemaining(SourceFile &file) {
     forEachChevron(file, [&](size_t open, std::optional<size_t> close) {
       std::optional<size_t> kernel = findKernelStart(file.tokens, open);
-      if (!kernel || !close)
+      if (kernel && close)
+        convertWritten(file, *kernel, open, *close, /*commaInName=*/false);
+      else if (!close || !followsDirective(file, open) || !convertConditional(file, open, *close))
         return reject(file.placeOf(open), Severity::Warning);
-      convertWritten(file, *kernel, open, *close, /*commaInName=*/false);
       ++file.report.renamedTokens;
     });
 
