@@ -314,6 +314,9 @@ using namespace system::cuda;
 using system::cuda_category;
 THRUST_NAMESPACE_END
 
+// Before CUDA 13, the algorithms' headers brought thrust::device along.
+#include <thrust/execution_policy.h>
+
 #if THRUST_VERSION >= 300000
 #include <hpcm/device/thrust_removed.h>
 #endif
