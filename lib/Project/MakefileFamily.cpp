@@ -110,7 +110,7 @@ bool startsCommand(StringRef word) {
 std::optional<StringRef> passedCompiler(StringRef word) {
   static const llvm::Regex compilerVariable("^(MPI_?|NV)?(CC|CXX|LD|LINK|LINKER)$");
   auto [name, value] = unquote(word).split('=');
-  if (!compilerVariable.match(name.trim()))
+  if (!word.contains('=') || !compilerVariable.match(name.trim()))
     return std::nullopt;
   return unquote(value);
 }

@@ -36,8 +36,7 @@ void addHostFlag(StringRef flag, std::vector<std::string> &flags) {
       "s?sse[234]?(\\.[12])?|avx2?|avx512(f|cd|bw|dq|vl)|fma|f16c|bmi2?|popcnt|aes)$"
 #endif
   );
-  static const llvm::Regex openMp("^-(fopenmp(=.*)?|qopenmp|fiopenmp|mp|qsmp=omp)$");
-  if (openMp.match(flag)) {
+  if (flag == "-fopenmp" || flag.starts_with("-fopenmp=")) {
     flags.emplace_back("-fopenmp");
   } else if (changesParse.match(flag)) {
     flags.push_back(flag.str());

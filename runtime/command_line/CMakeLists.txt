@@ -1,4 +1,4 @@
-add_library(hpcm_command_line STATIC options.cpp parse.cpp words.cpp)
+add_library(hpcm_command_line STATIC foreign_options.cpp options.cpp parse.cpp words.cpp)
 target_include_directories(hpcm_command_line PUBLIC ..)
 
 if(HPCM_TESTS)

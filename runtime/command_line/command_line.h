@@ -18,6 +18,9 @@ enum class Syntax {
   Detect,
 };
 
+/// What becomes of another host compiler's options, such as -qopenmp or -xHost.
+enum class Foreign { Translate, Keep };
+
 /// Where compilation stops. Of two modes on one line, the later in this list wins.
 enum class Mode {
   Link,
@@ -103,6 +106,8 @@ struct CommandLine {
   /// All other arguments for the host compiler, those of -Xcompiler too, as gcc spells them. They
   /// belong on the link line as well (-fopenmp, -pthread).
   std::vector<std::string> hostFlags;
+  /// The foreign options that have no equivalent there, each with its value.
+  std::vector<std::string> droppedFlags;
   /// What only nvcc takes, one argument each, by long name: `--use_fast_math`, `--ftz=true`.
   std::vector<std::string> deviceFlags;
   /// --gpu-architecture, --gpu-code and --generate-code, spelled in the same way.
@@ -124,7 +129,7 @@ public:
 /// Parses the arguments that follow the name of gcc, mpicc or nvcc. Options that we do not know
 /// are host flags. Relative options files start from `folder`. Throws `UsageError`.
 CommandLine parse(const std::vector<std::string> &arguments, Syntax syntax = Syntax::Detect,
-                  const std::filesystem::path &folder = {});
+                  const std::filesystem::path &folder = {}, Foreign foreign = Foreign::Translate);
 
 /// The arguments that give `options` to gcc or Clang.
 std::vector<std::string> toArguments(const std::vector<Option> &options);

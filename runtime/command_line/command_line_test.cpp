@@ -33,6 +33,30 @@ TEST(CommandLine, SortsTheArgumentsOfGcc) {
   EXPECT_EQ(line.hostFlags, (Words{"-O2", "-Werror", "-fopenmp", "--param=x=1", "-O", "-time"}));
 }
 
+TEST(CommandLine, TranslatesTheOptionsOfOtherCompilers) {
+  const char *text = "-o a.o -openmp -fast -O1 -xHost -xAVX -fp-model precise -opt-report3 -c a.c "
+                     "-Minfo=all -MMD -acc";
+  const CommandLine line = parseText(text);
+  EXPECT_EQ(line.output, "a.o");
+  EXPECT_EQ(line.inputs, (std::vector<Input>{{"a.c", Language::C, ""}}));
+  EXPECT_EQ(line.linkItems.size(), 1U);
+  EXPECT_EQ(line.dependencyFlags, Words{"-MMD"});
+  EXPECT_EQ(line.hostFlags, (Words{"-fopenmp", "-O3", "-O1", "-march=native", "-acc"}));
+  EXPECT_EQ(line.droppedFlags, (Words{"-xAVX", "-fp-model precise", "-opt-report3", "-Minfo=all"}));
+  EXPECT_EQ(parse(splitWords(text), Syntax::Detect, {}, Foreign::Keep).hostFlags,
+            splitWords("-openmp -fast -O1 -xHost -xAVX -fp-model precise -opt-report3 -Minfo=all "
+                       "-acc"));
+  EXPECT_THROW(parseText("a.c -fp-model"), UsageError);
+}
+
+TEST(CommandLine, TellsTheOptionsOfOtherCompilersFromNvccs) {
+  const CommandLine line = parseText("-opt-info inline -Xcompiler -qopenmp,-fp-model -Xcompiler "
+                                     "strict -Xcompiler -opt-prefetch k.cu");
+  EXPECT_EQ(line.deviceFlags, Words{"--optimization-info=inline"});
+  EXPECT_EQ(line.hostFlags, Words{"-fopenmp"});
+  EXPECT_EQ(line.droppedFlags, (Words{"-fp-model strict", "-opt-prefetch"}));
+}
+
 TEST(CommandLine, ReadsEverySpellingOfNvccAlike) {
   CommandLine line =
       parseText("-dc -O3 -std=c++14 -DA -DB=2 -Ix -Iy -arch=sm_70 -lineinfo -ftz=true "

@@ -1,3 +1,4 @@
+#include "command_line/foreign_options.h"
 #include "command_line/options.h"
 
 #include <algorithm>
@@ -8,6 +9,8 @@
 
 namespace hpcm::command_line {
 namespace {
+
+using Words = std::vector<std::string>;
 
 /// Stops an options file that names itself.
 constexpr int maxNesting = 16;
@@ -40,7 +43,8 @@ Language languageNamed(std::string_view name) {
 
 class Parser {
 public:
-  Parser(Syntax syntax, std::filesystem::path folder) : syntax(syntax), folder(std::move(folder)) {}
+  Parser(Syntax syntax, std::filesystem::path folder, Foreign foreign)
+      : syntax(syntax), folder(std::move(folder)), foreign(foreign) {}
 
   CommandLine run(const std::vector<std::string> &arguments) {
     read(arguments, syntax, 0);
@@ -57,12 +61,16 @@ private:
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const std::string &argument = arguments[i];
       bool hasNext = i + 1 < arguments.size();
+      const std::string_view next = hasNext ? std::string_view(arguments[i + 1]) : "";
       if (argument.starts_with('@')) {
         readFile(argument.substr(1), rules, depth);
       } else if (argument.size() < 2 || argument[0] != '-') {
         addFile(argument);
-      } else if (auto match = findOption(
-                     argument, hasNext ? std::string_view(arguments[i + 1]) : "", rules)) {
+      } else if (const auto option = findForeignOption(argument, rules)) {
+        if (option->takesNext && !hasNext)
+          throw UsageError("missing value after '" + argument + "'");
+        addForeign(*option, option->takesNext ? Words{argument, arguments[++i]} : Words{argument});
+      } else if (auto match = findOption(argument, next, rules)) {
         sawNvcc |= match->needsNvcc;
         std::string value(match->value.value_or(""));
         if (match->spec->value != Value::None && !match->value) {
@@ -94,6 +102,15 @@ private:
     if (words.starts_with("\xEF\xBB\xBF"))
       words.remove_prefix(3);
     read(splitWords(words), rules, depth + 1);
+  }
+
+  void addForeign(const ForeignOption &option, const Words &words) {
+    if (foreign == Foreign::Keep)
+      line.hostFlags.insert(line.hostFlags.end(), words.begin(), words.end());
+    else if (option.equivalent.empty())
+      line.droppedFlags.push_back(option.takesNext ? words[0] + " " + words[1] : words[0]);
+    else
+      line.hostFlags.emplace_back(option.equivalent);
   }
 
   void addLinkItem(LinkItem::Kind kind, std::string text) {
@@ -207,8 +224,6 @@ private:
     }
   }
 
-  using Words = std::vector<std::string>;
-
   /// nvcc would reject `-DPAIR=1,2` or `-DF(a,b)=a` once split, so those stay whole, as for gcc.
   static Words splitValues(const OptionSpec &spec, const std::string &value) {
     Words items = splitList(value);
@@ -236,7 +251,10 @@ private:
   void readForwarded(int depth) {
     if (forwarded.empty())
       return;
-    if (forwarded.back().starts_with('-')) {
+    if (const auto option = findForeignOption(forwarded.back(), Syntax::Gcc)) {
+      if (option->takesNext)
+        return;
+    } else if (forwarded.back().starts_with('-')) {
       auto last = findOption(forwarded.back(), "", Syntax::Gcc);
       if (last && last->spec->value != Value::None && !last->value)
         return;
@@ -246,6 +264,7 @@ private:
 
   Syntax syntax;
   std::filesystem::path folder;
+  Foreign foreign;
   CommandLine line;
   std::string language;
   Words forwarded;
@@ -255,10 +274,10 @@ private:
 } // namespace
 
 CommandLine parse(const std::vector<std::string> &arguments, Syntax syntax,
-                  const std::filesystem::path &folder) {
-  CommandLine line = Parser(syntax, folder).run(arguments);
+                  const std::filesystem::path &folder, Foreign foreign) {
+  CommandLine line = Parser(syntax, folder, foreign).run(arguments);
   if (syntax == Syntax::Detect && line.syntax == Syntax::Nvcc)
-    return Parser(Syntax::Nvcc, folder).run(arguments);
+    return Parser(Syntax::Nvcc, folder, foreign).run(arguments);
   return line;
 }
 

@@ -161,6 +161,12 @@ int runWrapper(Language language, Words arguments) try {
                                  "-link-info", "-dryrun"}));
   CommandLine line = command_line::parse(arguments);
   Toolchain toolchain = findToolchain(line.hostCompiler);
+  if (toolchain.hasForeignCompiler())
+    line = command_line::parse(arguments, command_line::Syntax::Detect, {},
+                               command_line::Foreign::Keep);
+  if (!line.droppedFlags.empty())
+    say("warning",
+        "ignoring another compiler's " + quoted(line.droppedFlags) + " [foreign-option]");
   answerProbes(line, toolchain);
   const std::optional<PreBuild> preBuild = PreBuild::fromEnvironment();
   if (preBuild)

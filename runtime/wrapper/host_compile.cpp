@@ -20,7 +20,12 @@ Words withoutLastLanguage(Words words) {
 }
 
 Words commonFlags(const Build &build) {
-  return build.line.hostFlags + command_line::toArguments(build.line.preprocessorFlags);
+  // Old C defines a global in several files, which compilers took until 2020.
+  Words flags;
+  if (std::ranges::count(build.line.inputs, Language::C, &Input::language) != 0 &&
+      !build.toolchain.hasForeignCompiler())
+    flags = {"-fcommon"};
+  return flags + build.line.hostFlags + command_line::toArguments(build.line.preprocessorFlags);
 }
 
 } // namespace

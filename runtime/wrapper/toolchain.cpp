@@ -2,6 +2,8 @@
 
 #include "command_line/command_line.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace hpcm::wrapper {
@@ -157,6 +159,15 @@ bool Toolchain::hasLibrary(const std::string &name) const {
 
 std::string Toolchain::deviceName() const {
   return device == Device::cuda ? "cuda" : device == Device::hip ? "hip" : "cpu";
+}
+
+bool Toolchain::hasForeignCompiler() const {
+  constexpr std::array starts = {"icc", "icx", "icp", "pgc",  "pgC",
+                                 "nvc", "xlc", "xlC", "mpii", "ibm-clang"};
+  return std::ranges::any_of(c + cxx, [&](const std::string &word) {
+    const std::string name = fs::path(word).filename();
+    return std::ranges::any_of(starts, [&](const char *start) { return name.starts_with(start); });
+  });
 }
 
 Words Toolchain::includeFlags() const {

@@ -29,6 +29,8 @@ struct Toolchain {
 
   [[nodiscard]] bool hasLibrary(const std::string &name) const;
   [[nodiscard]] std::string deviceName() const;
+  /// Whether a host compiler is, by its name, Intel's, NVIDIA's or IBM's.
+  [[nodiscard]] bool hasForeignCompiler() const;
 
   [[nodiscard]] std::string commName() const { return systemMpi ? "mpi" : "ucx"; }
 

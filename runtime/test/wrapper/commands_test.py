@@ -25,6 +25,17 @@ class Commands(Workspace):
         self.assertIn("[missing-ccbin]", self.shown("-ccbin /site/g++-4.8 -c kernel.cu"))
         self.assertEqual(self.shown("-c a.cpp", HPCM_CXX="env g++")[:2], ["env", "g++"])
 
+    def test_another_compilers_options_are_kept_for_that_compiler(self) -> None:
+        line = "-qopenmp -fp-model precise -c a.cpp"
+        self.assertEqual(self.shown(line, HPCM_CXX="/opt/intel/icpx")[1:4], line.split()[:3])
+        warning, command = self.start(f"hpcm-c++ -show {line}").splitlines()
+        self.assertRegex(warning, r"-fp-model precise.* \[foreign-option\]$")
+        self.assertRegex(command, r"^c\+\+ -fopenmp -c -DHPCM_DEVICE_CPU ")
+
+    def test_an_algorithms_header_declares_thrusts_policy(self) -> None:
+        self.write("sum.cu", "#include <thrust/reduce.h>\nauto policy = thrust::device;\n")
+        self.assertEqual(self.start("hpcm-c++ -fsyntax-only sum.cu"), "")
+
     def test_kernels_are_optimized_unless_asked_not_to_be(self) -> None:
         def levels(arguments: str) -> list[str]:
             return [word for word in self.shown(arguments) if word.startswith("-O")]
