@@ -7,17 +7,21 @@ parses here also compiles after migration, and the AST holds one spelling of eve
 from .table import Family, Table, Unsupported
 
 _DECLARATIONS = {
-    "function": "int {}(HPCM_ANY_ARGUMENTS);",
-    "removed": "int {}(HPCM_ANY_ARGUMENTS);",
+    "function": "HPCM_ANY_LINKAGE int {}(HPCM_ANY_ARGUMENTS);",
+    "removed": "HPCM_ANY_LINKAGE int {}(HPCM_ANY_ARGUMENTS);",
     "type": "typedef int {};",
     "constant": "enum {{ {} }};",
 }
+# In C, a program's own definition may follow a static declaration with either linkage.
 _ANY_ARGUMENTS = """\
 #undef HPCM_ANY_ARGUMENTS
+#undef HPCM_ANY_LINKAGE
 #ifdef __cplusplus
 #define HPCM_ANY_ARGUMENTS ...
+#define HPCM_ANY_LINKAGE
 #else
 #define HPCM_ANY_ARGUMENTS
+#define HPCM_ANY_LINKAGE static
 #endif"""
 _CXX_BINDINGS = """\
 #if defined(HPCM_LEGACY_CXX_BINDINGS) && defined(__cplusplus) && !defined(HPCM_LEGACY_NAMESPACE)

@@ -40,6 +40,13 @@ public:
     lackLibrary();
   }
 
+  /// Takes back each problem that has this message.
+  void withdraw(llvm::StringRef message) {
+    for (hpc::ProblemOp each : llvm::make_early_inc_range(unit.getOps<hpc::ProblemOp>()))
+      if (each.getMessage() == message)
+        each.erase();
+  }
+
   void lackLibrary() { unit->setAttr(hpc::lacksLibraryAttribute, atEnd().getUnitAttr()); }
 
   void keep(clang::SourceLocation token) {

@@ -41,6 +41,7 @@ public:
                             "'" + name->legacy +
                                 "' is declared again here, which clashes with the runtime's macro "
                                 "of that name; remove this declaration");
+    acceptFallback(function);
     keepLookAlike(function, function->getLocation());
     return true;
   }
@@ -65,6 +66,16 @@ public:
 private:
   static bool isConcrete(const Decl *declaration) {
     return !declaration->isTemplated() && !declaration->isInvalidDecl();
+  }
+
+  /// A program may define a call itself where the library lacks it.
+  void acceptFallback(const FunctionDecl *function) {
+    if (!function->getIdentifier() || !function->doesThisDeclarationHaveABody() ||
+        !function->getDeclContext()->getRedeclContext()->isTranslationUnit())
+      return;
+    const api::Name *name = api::findLegacy(function->getName());
+    if (name && name->kind == api::Kind::Unsupported && name->isMessaging)
+      lowering.unit.withdraw(api::describeUnsupported(name->legacy, name->advice, true));
   }
 
   /// Other declarations with such a name are renamed along with their uses, which also suits the
@@ -135,7 +146,10 @@ uint64_t constantArgumentsOf(const FunctionDecl *function) {
 void addSourceFacts(mlir::Operation *op, const FunctionDecl *function, bool isSystem) {
   mlir::Builder builder(op);
   const auto *method = dyn_cast<CXXMethodDecl>(function);
-  for (auto [name, holds] : {std::pair(hpc::internalAttribute, !function->isExternallyVisible()),
+  // A call that the runtime lacks is static only in the headers that we parse against.
+  const bool isInternal = !function->isExternallyVisible() &&
+                          !(function->getIdentifier() && api::findLegacy(function->getName()));
+  for (auto [name, holds] : {std::pair(hpc::internalAttribute, isInternal),
                              {hpc::systemAttribute, isSystem},
                              {hpc::noReturnAttribute, function->isNoReturn()},
                              {hpc::methodAttribute, method && method->isInstance()}})
