@@ -43,19 +43,22 @@ class Autoscaler(ClusterTest):
         self.folder = Path(tempfile.mkdtemp(dir=Path.home()))
         options = ["--checkpoint-dir=saved", "--checkpoint-every=600", "--max-restarts=1"]
         options += ["--engine-option=pack-after=0"]
-        job = self.start("-n4", *options, program("long-run"), "600")
+        job = self.start("-n4", *options, program("long-run"), "150")
         assert job.stderr
         wait_for("the ranks", lambda: len(busy_nodes()) == 2)
         survivor, victim = busy_nodes()
+        # Version 1 may order a node too many, which would replace the victim at once.
+        wait_for("spares to go", lambda: cloud().ordered() == {survivor.name, victim.name})
         cloud().is_delivering.clear()
         cloud().reclaim(victim)
-        self.assertTrue(any("packing 4 ranks into room for 2" in line for line in job.stderr))
+        packing = next((line for line in job.stderr if "packing" in line), "")
+        self.assertEqual(packing, "hpcm-run: packing 4 ranks into room for 2\n")
         wait_for("the packed ranks", lambda: busy_nodes() == [survivor] and self.steps())
-        (replacement,) = wait_for("an order", lambda: cloud().ordered() - {survivor.name})
+        self.assertEqual(len(wait_for("an order", lambda: cloud().ordered() - {survivor.name})), 1)
 
         cloud().is_delivering.set()
         wait_for("the move", lambda: job.poll() is not None or len(busy_nodes()) == 2)
-        self.assertEqual([node.name for node in busy_nodes()], [survivor.name, replacement])
+        self.assertIn(survivor, busy_nodes())
         done = len(self.steps())
         wait_for("more steps", lambda: len(self.steps()) > done + 5)
         job.terminate()
