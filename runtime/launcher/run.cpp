@@ -75,8 +75,8 @@ private:
       stopIfFailed();
     }
     for (int rank = 0; rank < size; ++rank) {
-      // The next run finishes the line.
-      if (!verdict || !verdict->isToBeResumed())
+      // The next run finishes the line. After a refusal, that is the next command's.
+      if (!verdict || !(verdict->isToBeResumed() || verdict->cause == Cause::Refused))
         output.flush(rank);
       errors.flush(rank);
     }

@@ -191,10 +191,15 @@ class Streams(JobTest):
     def test_a_shorter_file_is_refused(self) -> None:
         self.read_in_the_loop()
         (self.folder / "input").write_text(self.input)
-        with (self.folder / "input").open() as file:
-            self.start(stdin=file.fileno())
-        self.await_output()
-        self.preempt()
+        # Stop in the middle of a line, which the run that is refused must not print.
+        for delay in range(20):
+            with (self.folder / "input").open() as file:
+                self.start(stdin=file.fileno())
+            self.await_output()
+            time.sleep(0.002 * delay)
+            self.preempt()
+            if int(self.errors().split()[-1]) % 4 != 1:
+                break
         first_line = self.folder / "first-line"
         first_line.write_text(self.input[:31])
         with first_line.open() as file:
