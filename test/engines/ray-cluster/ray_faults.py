@@ -8,7 +8,7 @@ from pathlib import Path
 
 import s3_server
 from ray_cluster import Node, wait_for
-from ray_fixture import SECONDS, ClusterTest, head_only, program
+from ray_fixture import SECONDS, ClusterTest, has_stepped, head_only, program
 
 # Each rank has a node to itself.
 APART = ("-n2", "--cpus-per-rank=2")
@@ -102,10 +102,6 @@ class Faults(ClusterTest):
 
         def manifests() -> set[str]:
             return {path for path in stored() if path.endswith("/manifest")}
-
-        def has_stepped() -> bool:
-            logs = Path.home().glob("node*/hpcm-ray-*/*/work/steps.log")
-            return any(log.read_text().count("\n") > 2 for log in logs)
 
         def newest_here() -> int:
             saved = head_only().glob("hpcm-checkpoints-*/hpcm-checkpoint-*")

@@ -74,6 +74,12 @@ def job_processes() -> list[list[str]]:
     return [words for _, words in processes() if any(Path(w).name in names for w in words[:4])]
 
 
+def has_stepped() -> bool:
+    """Whether long-run is in its loop, in the folder that an agent makes for its ranks."""
+    logs = Path.home().glob("node*/hpcm-ray-*/*/work/steps.log")
+    return any(log.read_text().count("\n") > 2 for log in logs)
+
+
 class ClusterTest(unittest.TestCase):
     """After each test, no process, file or reservation of its jobs may be left."""
 

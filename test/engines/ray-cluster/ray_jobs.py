@@ -8,7 +8,7 @@ from typing import Any
 from urllib.request import urlopen
 
 from ray_cluster import wait_for
-from ray_fixture import SECONDS, ClusterTest, program
+from ray_fixture import SECONDS, ClusterTest, has_stepped, program
 
 ON_RAY = "hpcm-run --on ray -n2 --cpus-per-rank=2"
 
@@ -57,10 +57,6 @@ class Jobs(ClusterTest):
         words = ["--", "sh", "-c", f'exec {ON_RAY} {lasting} "$PWD/app" 5']
         patience = {"env_vars": {"RAY_JOB_STOP_WAIT_TIME_S": "60"}}
         self.submit("stopped", "--no-wait", f"--runtime-env-json={json.dumps(patience)}", *words)
-
-        def has_stepped() -> bool:
-            logs = Path.home().glob("node*/hpcm-ray-*/*/work/steps.log")
-            return any(log.read_text().count("\n") > 2 for log in logs)
 
         wait_for("the loop", has_stepped)
         self.assertIn("was stopped", self.ray_job("stop", "stopped"))
