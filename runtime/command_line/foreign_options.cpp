@@ -44,19 +44,18 @@ constexpr Row rows[] = {
 } // namespace
 
 std::optional<ForeignOption> findForeignOption(std::string_view argument, Syntax syntax) {
-  if (!argument.starts_with('-'))
-    return std::nullopt;
-  // nvcc has a -prec-div too.
-  if (const auto own = findOption(argument, "", syntax); own && own->needsNvcc)
-    return std::nullopt;
   const std::string text(argument);
   const auto matches = [&](const std::string &pattern) {
     return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
   };
-  for (const Row &row : rows)
-    if (std::ranges::any_of(splitWords(row.patterns), matches))
-      return row.option;
-  return std::nullopt;
+  const auto *row = std::ranges::find_if(rows, [&](const Row &each) {
+    return std::ranges::any_of(splitWords(each.patterns), matches);
+  });
+  if (row == std::end(rows))
+    return std::nullopt;
+  // nvcc has a -prec-div too.
+  const auto own = findOption(argument, "", syntax);
+  return own && own->needsNvcc ? std::nullopt : std::optional(row->option);
 }
 
 } // namespace hpcm::command_line
