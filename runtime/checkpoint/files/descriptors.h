@@ -7,8 +7,7 @@
 namespace hpcm::checkpoint::files {
 
 struct Descriptor {
-  /// The values are part of the format.
-  /// The bits of `flags`.
+  /// The bits of `flags`, which are part of the format.
   static constexpr unsigned reading = 1, writing = 2, appending = 4, closedOnExec = 8, regular = 16;
   /// The program may have its number in a variable.
   static constexpr unsigned plain = 32;
@@ -24,8 +23,7 @@ struct Descriptor {
 
 /// A `FILE`.
 struct Stream {
-  /// The values are part of the format.
-  /// The bits of `flags`.
+  /// The bits of `flags`, which are part of the format.
   static constexpr unsigned atEnd = 1, failed = 2, lineBuffered = 4, unbuffered = 8;
 
   std::uint64_t number = 0;
