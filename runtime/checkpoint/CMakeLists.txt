@@ -20,7 +20,7 @@ add_dependencies(hpcm_checkpoint hpcm_checkpoint_hooks)
 install(TARGETS hpcm_checkpoint hpcm_checkpoint_hooks LIBRARY DESTINATION lib)
 
 # The program's memory
-target_sources(hpcm_checkpoint_state PRIVATE api.cpp heap.cpp user_hooks.cpp
+target_sources(hpcm_checkpoint_state PRIVATE api.cpp heap.cpp lifetimes.cpp user_hooks.cpp
   memory/baseline.cpp memory/plan.cpp memory/regions.cpp memory/restore.cpp memory/roots.cpp
   memory/save.cpp memory/survey.cpp memory/symbols.cpp)
 target_sources(hpcm_checkpoint_hooks PRIVATE heap_hooks.cpp)

@@ -1,5 +1,6 @@
 #include "checkpoint/heap.h"
 
+#include "checkpoint/lifetimes.h"
 #include "checkpoint/progress.h"
 
 #include <link.h>
@@ -36,6 +37,8 @@ constexpr std::uint32_t starts = 1U << 31, isOdd = 1U << 30, aligned = 1U << 29,
 /// The size of a block this large is in the next two slots.
 constexpr std::uint32_t large = marked - 1;
 constexpr unsigned largeBits = 28;
+/// A block this large is dear to clear, so its family is in the third slot after its own.
+constexpr std::size_t dear = 16 << 10;
 
 using Leaf = std::array<Slot, 1U << (leafBits - slotBits)>;
 using Middle = std::array<std::atomic<Leaf *>, 1U << (middleBits - leafBits)>;
@@ -69,11 +72,27 @@ Slot *laterSlot(std::uintptr_t address, std::uintptr_t steps, bool makes) {
   return slotOf(address + (steps << slotBits), makes);
 }
 
-bool record(void *block, std::size_t size, bool isAligned) {
+using Family = Lifetimes::Family;
+constinit Lifetimes lifetimes;
+
+/// `entry` is what the block's slot holds.
+Family familyAt(const void *block, std::uint32_t entry) {
+  return (entry & starts) && (entry & large) >= dear
+             ? laterSlot(addressOf(block), 3, false)->load(std::memory_order_relaxed)
+             : Lifetimes::noFamily;
+}
+
+bool record(void *block, std::size_t size, bool isAligned, Family family = Lifetimes::noFamily) {
   const std::uintptr_t address = addressOf(block);
   Slot *slot = slotOf(address, true);
   if (!slot)
     return false;
+  if (size >= dear) {
+    Slot *third = laterSlot(address, 3, true);
+    if (!third)
+      return false;
+    third->store(family, std::memory_order_relaxed);
+  }
   if (size >= large) {
     Slot *low = laterSlot(address, 1, true), *high = laterSlot(address, 2, true);
     if (!low || !high)
@@ -138,8 +157,8 @@ bool isRecorded(const void *caller) {
 /// With one byte more, the end of a block lies short of the next one's leading gap.
 std::size_t padded(std::size_t size) { return size == SIZE_MAX ? size : size + 1; }
 
-void *recorded(void *block, std::size_t size, bool isAligned) {
-  if (!block || record(block, size, isAligned))
+void *recorded(void *block, std::size_t size, bool isAligned, Family family = Lifetimes::noFamily) {
+  if (!block || record(block, size, isAligned, family))
     return block;
   __libc_free(block);
   errno = ENOMEM;
@@ -159,6 +178,24 @@ void clear(std::byte *start, std::size_t size) {
       std::memset(start + done, 0, step);
 }
 
+void *allocateCleared(std::size_t size, std::size_t alignment) {
+  // The C library's `calloc` knows which pages are new, but passes over its quickest lists.
+  if (size >= dear && !alignment)
+    return __libc_calloc(1, size);
+  auto *block = static_cast<std::byte *>(allocateUnrecorded(size, alignment));
+  if (block && size < dear)
+    std::memset(block, 0, size);
+  else if (block)
+    clear(block, size);
+  return block;
+}
+
+std::size_t alignmentFor(std::size_t size, std::size_t wanted) {
+  return alignsLargeBlocks.load(std::memory_order_relaxed) && size >= 32
+             ? std::max(wanted, std::min<std::size_t>(std::bit_floor(size), 4096))
+             : wanted;
+}
+
 } // namespace
 
 void *allocateForProgram(std::size_t size, std::size_t alignment) {
@@ -168,32 +205,21 @@ void *allocateForProgram(std::size_t size, std::size_t alignment) {
 void *allocate(std::size_t size, std::size_t alignment, const void *caller) {
   if (!isRecorded(caller))
     return allocateUnrecorded(size, alignment);
-  if (alignsLargeBlocks.load(std::memory_order_relaxed) && size >= 32)
-    alignment = std::max(alignment, std::min<std::size_t>(std::bit_floor(size), 4096));
-  if (!isInSetUp.load(std::memory_order_relaxed)) {
-    void *block = allocateForProgram(size, alignment);
-    // Old addresses in a record's padding could pass for pointers.
-    return block && size <= 256 ? std::memset(block, 0, size) : block;
-  }
-  if (!alignment)
-    return recorded(__libc_calloc(1, padded(size)), size, false);
-  void *block = allocateForProgram(size, alignment);
-  if (block)
-    clear(static_cast<std::byte *>(block), size);
-  return block;
+  alignment = alignmentFor(size, alignment);
+  const Family family = size < dear || isInSetUp.load(std::memory_order_relaxed)
+                            ? Lifetimes::noFamily
+                            : Lifetimes::familyOf(caller, size);
+  const bool isBrief = family && lifetimes.noteBirth(family, currentIteration());
+  return recorded((isBrief ? allocateUnrecorded : allocateCleared)(padded(size), alignment), size,
+                  alignment != 0, family);
 }
 
 void *allocateZeros(std::size_t count, std::size_t size, const void *caller) {
   std::size_t total = 0;
   if (!isRecorded(caller) || __builtin_mul_overflow(count, size, &total))
     return __libc_calloc(count, size);
-  if (alignsLargeBlocks.load(std::memory_order_relaxed)) {
-    void *block = allocate(total, 0, caller);
-    if (block)
-      clear(static_cast<std::byte *>(block), total);
-    return block;
-  }
-  return recorded(__libc_calloc(1, padded(total)), total, false);
+  const std::size_t alignment = alignmentFor(total, 0);
+  return recorded(allocateCleared(padded(total), alignment), total, alignment != 0);
 }
 
 void *reallocate(void *block, std::size_t size, const void *caller) {
@@ -204,6 +230,8 @@ void *reallocate(void *block, std::size_t size, const void *caller) {
   if (!(entry & starts))
     return __libc_realloc(block, size);
   const std::size_t before = sizeOf(addressOf(block), entry);
+  if (const Family family = familyAt(block, entry))
+    lifetimes.noteEscape(family);
   // Another thread may be given the address as soon as the block has moved.
   slot->store(0, std::memory_order_relaxed);
   void *moved = __libc_realloc(block, size ? padded(size) : 0);
@@ -212,7 +240,7 @@ void *reallocate(void *block, std::size_t size, const void *caller) {
       slot->store(entry, std::memory_order_relaxed);
     return nullptr;
   }
-  if (size > before && isInSetUp.load(std::memory_order_relaxed))
+  if (size > before)
     clear(static_cast<std::byte *>(moved) + before, size - before);
   if (!record(moved, size, false))
     std::abort();
@@ -221,8 +249,12 @@ void *reallocate(void *block, std::size_t size, const void *caller) {
 
 void release(void *block) {
   // The load spares the table's untouched pages.
-  if (Slot *slot = slotOf(addressOf(block), false); slot && slot->load(std::memory_order_relaxed))
+  Slot *slot = slotOf(addressOf(block), false);
+  if (const std::uint32_t entry = slot ? slot->load(std::memory_order_relaxed) : 0) {
+    if (const Family family = familyAt(block, entry))
+      lifetimes.noteDeath(family, currentIteration());
     slot->store(0, std::memory_order_relaxed);
+  }
   __libc_free(block);
 }
 

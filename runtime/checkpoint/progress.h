@@ -29,7 +29,7 @@ bool act(std::span<Keeper *const> keepers);
 /// The loop is over. A `return` from within it does not call this.
 void leaveLoop();
 
-/// Counted from 1, over all visits to the loop.
+/// Counted from 1, over all visits to the loop. Any thread may ask.
 std::uint64_t currentIteration();
 /// Within a keeper's `save`: serves the other ranks until `isDone`. Returns false at the deadline,
 /// or if the launcher has called the checkpoint off.

@@ -63,6 +63,10 @@ class CheckpointTest(ScratchTest):
         self.build("legacy", "-fdata-sections", "-Wl,--gc-sections,-z,start-stop-gc", "-no-pie")
         self.finish()
 
+    def test_old_addresses_in_unwritten_memory_are_no_pointers(self) -> None:
+        self.build("unwritten")
+        self.finish()
+
     def test_a_loop_in_a_lambda(self) -> None:
         self.build("lambda")
         self.finish()

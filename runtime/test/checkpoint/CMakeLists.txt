@@ -15,6 +15,6 @@ foreach(name restart folder)
 endforeach()
 
 # The program's memory
-add_executable(checkpoint_memory_test memory_test.cpp)
+add_executable(checkpoint_memory_test lifetimes_test.cpp memory_test.cpp)
 target_link_libraries(checkpoint_memory_test PRIVATE hpcm_checkpoint_state GTest::gtest_main)
 add_test(NAME checkpoint.memory COMMAND checkpoint_memory_test)
