@@ -16,6 +16,8 @@ from hpcm_ray.channel import Channel, JobError
 _SECONDS_TO_AVOID = 90
 _SECONDS_FOR_A_TRY = 2
 _SECONDS_BEFORE_A_NOTE = 2
+# What the autoscaler knows of free room, and of pending groups, is up to a second old.
+_SECONDS_TO_REPORT = 1.5
 
 
 @dataclass
@@ -84,6 +86,11 @@ class Reservation:
         for group in self._groups:
             remove_placement_group(group)
 
+    def release_and_settle(self) -> None:
+        """Before another request. An autoscaler that saw both at once would order too much."""
+        self.release()
+        time.sleep(_SECONDS_TO_REPORT)
+
 
 class Reserver:
     def __init__(self, demand: Demand, channel: Channel) -> None:
@@ -147,7 +154,7 @@ class Reserver:
         while not pending.is_granted_within(0.25):
             now, capacity = time.monotonic(), self._capacity()
             if now - start >= seconds:
-                pending.release()
+                pending.release_and_settle()
                 return None
             pending = self.renew(pending)
             if capacity >= count or capacity > largest:

@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import time
 from pathlib import Path
 
 import ray
@@ -17,8 +16,6 @@ from hpcm_ray.reservation import Demand, Reservation, Reserver
 _MOST_TRIES = 3
 # Ray offers released room again only after a moment.
 _SECONDS_TO_FREE = 2
-# The autoscaler learns of it within a second. Asked sooner, it would order a whole gang's nodes.
-_SECONDS_TO_REPORT = 1.5
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 
@@ -118,11 +115,10 @@ class _Job:
         lost = gang.disband(suspect)
         if keep and not lost and gang.reservation.is_granted_within(0):
             return gang.reservation
-        # All of it, or Ray would later move the lost bundles too, and hold them twice.
-        gang.reservation.release()
         for place in lost:
             self._reserver.avoid(place)
-        time.sleep(_SECONDS_TO_REPORT)
+        # All of it, or Ray would later move the lost bundles too, and hold them twice.
+        gang.reservation.release_and_settle()
         return None
 
     def _form(
