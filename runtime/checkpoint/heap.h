@@ -15,8 +15,8 @@ void release(void *block);
 
 /// Whether the calls of this process come to those functions. A sanitizer takes them first.
 bool isRecording();
-/// New blocks are filled with zeros, so that their checksums repeat and no old address in them passes
-/// for a pointer. After this call, the large ones that are likely to die within an iteration are not.
+/// New blocks are filled with zeros, so that their checksums repeat and no old address passes for
+/// a pointer. After this call, large ones that are likely to die within their iteration are not.
 void endSetUp();
 
 /// For a program that rounds addresses up by itself: it then finds the same offset in every run.
