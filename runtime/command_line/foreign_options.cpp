@@ -41,21 +41,31 @@ constexpr Row rows[] = {
      "-traceback -Minfo* -Mneginfo* -Minform* -qreport -shared-intel -static-intel"},
 };
 
+struct Rule {
+  std::string pattern;
+  ForeignOption option;
+};
+
+std::vector<Rule> splitRows() {
+  std::vector<Rule> rules;
+  for (const Row &row : rows)
+    for (std::string &pattern : splitWords(row.patterns))
+      rules.push_back({std::move(pattern), row.option});
+  return rules;
+}
+
 } // namespace
 
 std::optional<ForeignOption> findForeignOption(std::string_view argument, Syntax syntax) {
+  static const std::vector<Rule> rules = splitRows();
   const std::string text(argument);
-  const auto matches = [&](const std::string &pattern) {
-    return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-  };
-  const auto *row = std::ranges::find_if(rows, [&](const Row &each) {
-    return std::ranges::any_of(splitWords(each.patterns), matches);
-  });
-  if (row == std::end(rows))
+  const auto rule = std::ranges::find_if(
+      rules, [&](const Rule &each) { return fnmatch(each.pattern.c_str(), text.c_str(), 0) == 0; });
+  if (rule == rules.end())
     return std::nullopt;
   // nvcc has a -prec-div too.
   const auto own = findOption(argument, "", syntax);
-  return own && own->needsNvcc ? std::nullopt : std::optional(row->option);
+  return own && own->needsNvcc ? std::nullopt : std::optional(rule->option);
 }
 
 } // namespace hpcm::command_line
